@@ -1,0 +1,33 @@
+#include "mllog/summary.h"
+
+#include "mllog/writer.h"
+#include "support/testing.h"
+
+namespace mlbench::mllog {
+namespace {
+
+std::string start(double time_ms) { return format_line(EventType::kPoint, {time_ms, "run_start"}); }
+
+std::string stop(double time_ms, const char* status = "success") {
+  return format_line(EventType::kPoint, {time_ms, "run_stop", {}, Object{{"status", status}}});
+}
+
+Summary summary_of(const std::string& log) { return summarize(ScratchFolder().write("log", log)); }
+
+TEST(Summary, OnlySuccessConverges) {
+  EXPECT_TRUE(summary_of(start(1000) + stop(3500)).converged());
+  EXPECT_EQ(summary_of(start(1000) + stop(3500)).seconds(), 2.5);
+  EXPECT_EQ(summary_of(start(1) + stop(2, "aborted")).failure(), "run_stop has status aborted");
+  EXPECT_EQ(summary_of(start(1)).failure(), "the log has no run_stop");
+}
+
+TEST(Summary, ADamagedLogHasNoTime) {
+  EXPECT_EQ(summary_of(start(1) + start(2) + stop(3)).failure(), "log:2: a second run_start");
+  EXPECT_EQ(summary_of(start(2) + stop(1)).failure(), "log:2: run_stop comes before run_start");
+  const Summary cut = summary_of(start(1) + ":::MLLOG {\"key\n" + stop(3));
+  EXPECT_EQ(cut.failure(), "log:2: the record is cut off");
+  EXPECT_FALSE(cut.seconds());
+}
+
+}  // namespace
+}  // namespace mlbench::mllog

@@ -1,0 +1,86 @@
+#include "mllog/value.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "support/text.h"
+
+namespace mlbench::mllog {
+namespace {
+
+struct Speller {
+  std::string operator()(std::monostate) const { return "null"; }
+  std::string operator()(bool value) const { return value ? "true" : "false"; }
+  std::string operator()(int64_t value) const { return std::to_string(value); }
+
+  std::string operator()(double value) const {
+    if (std::isnan(value)) return "NaN";
+    if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
+    const std::string digits = fmt::format("{}", value);
+    return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+  }
+
+  std::string operator()(const std::string& text) const {
+    std::string quoted = "\"";
+    for (const char c : text) {
+      if (c == '"' || c == '\\') quoted += '\\';
+      if (static_cast<unsigned char>(c) < 0x20) {
+        quoted += fmt::format("\\u{:04x}", static_cast<int>(c));
+      } else {
+        quoted += c;
+      }
+    }
+    return quoted + '"';
+  }
+
+  std::string operator()(const Array& array) const {
+    Strings items;
+    for (const Value& item : array) items.push_back(item.to_json());
+    return fmt::format("[{}]", join(items, ", "));
+  }
+
+  std::string operator()(const Object& object) const {
+    Strings members;
+    for (const auto& [name, value] : object) {
+      members.push_back(fmt::format("{}: {}", (*this)(name), value.to_json()));
+    }
+    return fmt::format("{{{}}}", join(members, ", "));
+  }
+};
+
+}  // namespace
+
+std::optional<int64_t> Value::integer() const {
+  if (const auto* value = std::get_if<int64_t>(&data_)) return *value;
+  return std::nullopt;
+}
+
+std::optional<double> Value::number() const {
+  if (const auto* value = std::get_if<double>(&data_)) return *value;
+  return integer();
+}
+
+std::optional<std::string> Value::text() const {
+  if (const auto* value = std::get_if<std::string>(&data_)) return *value;
+  return std::nullopt;
+}
+
+const Object& Value::members() const {
+  static const Object kNone;
+  const auto* object = std::get_if<Object>(&data_);
+  return object != nullptr ? *object : kNone;
+}
+
+const Value& Value::operator[](std::string_view name) const {
+  static const Value kNull;
+  // As in Python, the last of two members with one name wins.
+  for (auto member = members().rbegin(); member != members().rend(); ++member) {
+    if (member->first == name) return member->second;
+  }
+  return kNull;
+}
+
+std::string Value::to_json() const { return std::visit(Speller{}, data_); }
+
+}  // namespace mlbench::mllog

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace mlbench::mllog {
+
+class Value;
+using Array = std::vector<Value>;
+using Object = std::vector<std::pair<std::string, Value>>;
+
+/// A value of Python's JSON, which also has NaN and Infinity. JSON libraries refuse those.
+class Value {
+ public:
+  Value() = default;
+  Value(bool value) : data_(value) {}
+  template <std::integral Integer>
+  Value(Integer value) : data_(static_cast<int64_t>(value)) {}
+  Value(double value) : data_(value) {}
+  Value(const char* value) : data_(std::string(value)) {}
+  Value(std::string value) : data_(std::move(value)) {}
+  Value(Array value) : data_(std::move(value)) {}
+  Value(Object value) : data_(std::move(value)) {}
+
+  bool is_null() const { return std::holds_alternative<std::monostate>(data_); }
+  /// Each accessor gives nothing for a value of another kind. An integer is also a number.
+  std::optional<int64_t> integer() const;
+  std::optional<double> number() const;
+  std::optional<std::string> text() const;
+  const Object& members() const;
+
+  /// A member of an object, or null.
+  const Value& operator[](std::string_view name) const;
+
+  /// Spelt as Python's `json.dumps` would.
+  std::string to_json() const;
+
+ private:
+  std::variant<std::monostate, bool, int64_t, double, std::string, Array, Object> data_;
+};
+
+}  // namespace mlbench::mllog

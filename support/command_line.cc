@@ -1,0 +1,174 @@
+#include "support/command_line.h"
+
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+
+#include <limits>
+
+#include "support/error.h"
+
+namespace mlbench {
+namespace {
+
+std::string flags_of(const std::string& name) { return name.substr(0, name.find(' ')); }
+
+std::string placeholder_of(const std::string& name) {
+  return name.substr(std::min(name.size(), flags_of(name).size() + 1));
+}
+
+template <typename Value>
+Value expect(std::optional<Value> value, const std::string& name, std::string_view kind,
+             std::string_view text) {
+  if (!value) throw InputError("{} takes {}, not '{}'", flags_of(name), kind, text);
+  return *value;
+}
+
+/// The command that parsing reached, and the words that lead to it.
+std::pair<const CLI::App*, std::string> innermost(const CLI::App& root) {
+  const CLI::App* app = &root;
+  std::string words = root.get_name();
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    words += ' ' + app->get_name();
+  }
+  return {app, words};
+}
+
+std::string describe_usage_error(const CLI::App& root, const CLI::ParseError& error) {
+  const auto [app, words] = innermost(root);
+  std::string message = error.what();
+  if (const Strings unknown = root.remaining(true); !unknown.empty()) {
+    Strings known;
+    for (const CLI::App* command : app->get_subcommands({})) known.push_back(command->get_name());
+    for (const CLI::Option* option : app->get_options()) known.push_back(option->get_name());
+    const std::string word = unknown.front().substr(0, unknown.front().find('='));
+    message = fmt::format("unexpected argument '{}'{}", word, did_you_mean(word, known));
+  }
+  return fmt::format("{}\nSee '{} --help'.", message, words);
+}
+
+}  // namespace
+
+struct CommandLine::Root {
+  CLI::App app;
+  std::map<const CLI::App*, Action> actions;
+};
+
+CommandLine::CommandLine(const std::string& program, const std::string& summary)
+    : root_(std::make_shared<Root>()), app_(&root_->app) {
+  app_->name(program)->description(summary)->require_subcommand(0, 1);
+  app_->set_version_flag("--version", program + " " MLBENCH_VERSION);
+  app_->get_formatter()->label("REQUIRED", "");
+}
+
+CommandLine CommandLine::add_subcommand(const std::string& name, const std::string& summary,
+                                        const Strings& examples) {
+  CommandLine command(root_, app_->add_subcommand(name, summary)->group("Commands"));
+  command.set_examples(examples);
+  return command;
+}
+
+void CommandLine::hide() { app_->group(""); }
+
+void CommandLine::set_examples(const Strings& examples) {
+  const char* heading = examples.size() == 1 ? "Example" : "Examples";
+  app_->footer(examples.empty() ? "" : fmt::format("{}:\n  {}", heading, join(examples, "\n  ")));
+}
+
+void CommandLine::add_flag(const std::string& name, bool& target, const std::string& help) {
+  app_->add_flag(name, target, help);
+}
+
+void CommandLine::add_value(const std::string& name, const std::string& help,
+                            const std::string& shown_default,
+                            const std::function<void(const std::string&)>& store) {
+  const std::string text = shown_default.empty() ? help : help + " [" + shown_default + "]";
+  app_->add_option_function<std::string>(flags_of(name), store, text)
+      ->type_name(placeholder_of(name))
+      ->take_last();
+}
+
+void CommandLine::add_option(const std::string& name, std::string& target,
+                             const std::string& help) {
+  add_value(name, help, target, [&target](const std::string& text) { target = text; });
+}
+
+void CommandLine::add_option(const std::string& name, bool& target, const std::string& help) {
+  add_value(name, help, fmt::to_string(target), [&target, name](const std::string& text) {
+    if (!text.empty()) target = expect(parse_boolean(text), name, "true or false", text);
+  });
+}
+
+void CommandLine::add_option(const std::string& name, int& target, const std::string& help) {
+  add_value(name, help, fmt::to_string(target), [&target, name](const std::string& text) {
+    if (text.empty()) return;
+    const int64_t value = expect(parse_integer(text), name, "a whole number", text);
+    if (!std::in_range<int>(value)) throw InputError("{} {} is too large", flags_of(name), text);
+    target = static_cast<int>(value);
+  });
+}
+
+void CommandLine::add_option(const std::string& name, int64_t& target, const std::string& help) {
+  add_value(name, help, fmt::to_string(target), [&target, name](const std::string& text) {
+    if (!text.empty()) target = expect(parse_integer(text), name, "a whole number", text);
+  });
+}
+
+void CommandLine::add_option(const std::string& name, double& target, const std::string& help) {
+  add_value(name, help, fmt::to_string(target), [&target, name](const std::string& text) {
+    if (!text.empty()) target = expect(parse_number(text), name, "a number", text);
+  });
+}
+
+void CommandLine::add_option(const std::string& name, std::vector<int64_t>& target,
+                             const std::string& help) {
+  const std::string shown = fmt::to_string(fmt::join(target, ","));
+  add_value(name, help, shown, [&target, name](const std::string& text) {
+    if (text.empty()) return;
+    target.clear();
+    for (const std::string_view item : split(text, ',')) {
+      target.push_back(expect(parse_integer(trim(item)), name, "whole numbers", text));
+    }
+  });
+}
+
+void CommandLine::add_option(const std::string& name, Strings& target, const std::string& help) {
+  // Each value is taken as typed: CLI11's own vectors would unpack "[a,b]".
+  const auto append = [&target](const CLI::results_t& values) {
+    target.insert(target.end(), values.begin(), values.end());
+    return true;
+  };
+  CLI::Option* option = app_->add_option(flags_of(name), append, help);
+  option->type_name(placeholder_of(name))->take_all();
+  if (!name.starts_with('-')) option->expected(1, -1)->allow_extra_args();
+}
+
+void CommandLine::require(const std::string& name) { app_->get_option(name)->required(); }
+
+void CommandLine::set_action(Action action) { root_->actions[app_] = std::move(action); }
+
+int CommandLine::run(const Strings& arguments) {
+  // CLI11 wants the arguments reversed, and would give "--name=" the next one as its value.
+  Strings reversed;
+  for (auto word = arguments.rbegin(); word != arguments.rend(); ++word) {
+    if (word->starts_with("--") && word->find('=') == word->size() - 1) {
+      reversed.insert(reversed.end(), {"", word->substr(0, word->size() - 1)});
+    } else {
+      reversed.push_back(*word);
+    }
+  }
+  try {
+    app_->parse(reversed);
+  } catch (const CLI::Success& request) {
+    return app_->exit(request);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app_->exit(error);
+    throw InputError("{}", describe_usage_error(*app_, error));
+  }
+  const auto action = root_->actions.find(innermost(*app_).first);
+  if (action != root_->actions.end()) return action->second();
+  fmt::print(stderr, "{}", app_->help());
+  return 2;
+}
+
+}  // namespace mlbench

@@ -1,0 +1,51 @@
+#include "support/line_reader.h"
+
+#include <fcntl.h>
+#include <zlib.h>
+
+#include <cstring>
+
+#include "support/error.h"
+
+namespace mlbench {
+
+LineReader::LineReader(const Path& path) : path_(path), buffer_(size_t{64} << 10) {
+  file_ = gzdopen(fcntl(File::open_to_read(path).descriptor(), F_DUPFD_CLOEXEC, 0), "rb");
+  if (file_ == nullptr) throw InputError("cannot read {}: {}", path.string(), errno_text());
+}
+
+LineReader::~LineReader() { gzclose(file_); }
+
+std::optional<std::string_view> LineReader::next() {
+  const auto unread = [&] { return std::string_view(buffer_.data() + begin_, end_ - begin_); };
+  size_t feed = unread().find('\n');
+  while (feed == std::string_view::npos && refill()) feed = unread().find('\n');
+  if (unread().empty()) return std::nullopt;
+
+  std::string_view line = unread().substr(0, feed);
+  if (line_ended_) ++line_number_;
+  line_ended_ = feed != std::string_view::npos;
+  begin_ += line.size() + (line_ended_ ? 1 : 0);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+bool LineReader::refill() {
+  std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+  end_ -= std::exchange(begin_, 0);
+  if (end_ == kLongestLine) return false;
+  if (end_ == buffer_.size()) buffer_.resize(buffer_.size() * 2);
+
+  const int size = gzread(file_, buffer_.data() + end_, buffer_.size() - end_);
+  if (size > 0) {
+    end_ += size;
+    return true;
+  }
+  int code = Z_OK;
+  gzerror(file_, &code);
+  if (code == Z_OK) return false;
+  throw InputError("cannot read {} after line {}: {}", path_.string(), line_number_,
+                   code == Z_ERRNO ? errno_text() : "the gzip data are damaged or cut off");
+}
+
+}  // namespace mlbench

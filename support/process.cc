@@ -1,0 +1,189 @@
+#include "support/process.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "support/error.h"
+#include "support/units.h"
+
+namespace mlbench {
+namespace {
+
+std::vector<char*> as_null_terminated(const Strings& strings) {
+  std::vector<char*> pointers;
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Runs between fork and exec, so it may not allocate. Returns only on failure.
+void become(const Command& command, const char* program, char** argv, char** environment) {
+  if (command.detached) {
+    setsid();
+  } else {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  const int input =
+      command.input ? command.input->descriptor() : open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (dup2(input, STDIN_FILENO) < 0) return;
+  if (command.output && dup2(command.output->descriptor(), STDOUT_FILENO) < 0) return;
+  if (command.errors && dup2(command.errors->descriptor(), STDERR_FILENO) < 0) return;
+  if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) return;
+  execve(program, argv, environment);
+}
+
+/// Unlike a pipe, a file in memory never fills up, so neither side can block the other.
+File memory_file() {
+  const int descriptor = memfd_create("capture", MFD_CLOEXEC);
+  if (descriptor < 0) throw Error("cannot capture a program's output: {}", errno_text());
+  return File(descriptor);
+}
+
+const File& rewound(const File& file) {
+  lseek(file.descriptor(), 0, SEEK_SET);
+  return file;
+}
+
+}  // namespace
+
+Environment current_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const size_t equals = text.find('=');
+    if (equals != text.npos) environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string node_name() { return environment_variable("SLURMD_NODENAME").value_or(host_name()); }
+
+std::string user_name() {
+  const passwd* entry = getpwuid(getuid());
+  return entry != nullptr ? entry->pw_name : std::to_string(getuid());
+}
+
+std::optional<Path> find_program(const Command& command) {
+  const std::string& name = command.argv.at(0);
+  std::vector<Path> candidates;
+  if (name.find('/') != std::string::npos) {
+    candidates.emplace_back(name);
+  } else {
+    const auto path = command.environment.find("PATH");
+    const std::string folders = path != command.environment.end() ? path->second : "/usr/bin:/bin";
+    for (const std::string_view folder : split(folders, ':')) {
+      candidates.push_back(Path(folder) / name);
+    }
+  }
+  for (const Path& candidate : candidates) {
+    const Path program = fs::current_path() / command.folder / candidate;
+    if (access(program.c_str(), X_OK) == 0 && fs::is_regular_file(program)) return program;
+  }
+  return std::nullopt;
+}
+
+std::string ExitStatus::describe() const {
+  if (signal != 0) return fmt::format("killed by signal {} ({})", signal, strsignal(signal));
+  return fmt::format("exit status {}", code);
+}
+
+Process::Process(const Command& command) : detached_(command.detached) {
+  const std::optional<Path> program = find_program(command);
+  if (!program) throw InputError("cannot run '{}': no such executable", command.argv[0]);
+  Strings variables;
+  for (const auto& [name, value] : command.environment) variables.push_back(name + '=' + value);
+  std::vector<char*> argv = as_null_terminated(command.argv);
+  std::vector<char*> environment = as_null_terminated(variables);
+
+  Pipe failure;  // Closed by a successful exec; otherwise it carries errno.
+  id_ = fork();
+  if (id_ < 0) throw Error("cannot start '{}': {}", command.argv[0], errno_text());
+  if (id_ == 0) {
+    become(command, program->c_str(), argv.data(), environment.data());
+    const int cause = errno;
+    [[maybe_unused]] const auto size = write(failure.write_end.descriptor(), &cause, sizeof cause);
+    _exit(127);
+  }
+  failure.write_end = File();
+  const std::string cause = failure.read_end.read_rest();
+  if (cause.size() == sizeof errno) {
+    waitpid(id_, nullptr, 0);
+    std::memcpy(&errno, cause.data(), sizeof errno);
+    throw InputError("cannot run '{}': {}", command.argv[0], errno_text());
+  }
+}
+
+Process::~Process() {
+  if (detached_ || status_) return;
+  kill(id_, SIGKILL);
+  waitpid(id_, nullptr, 0);
+}
+
+void Process::send(int signal) const {
+  if (!status_) kill(id_, signal);
+}
+
+std::optional<ExitStatus> Process::wait_for(Seconds timeout) {
+  const Stopwatch waited;
+  while (!status_) {
+    int raw = 0;
+    const pid_t ended = waitpid(id_, &raw, WNOHANG);
+    if (ended < 0) throw Error("cannot wait for process {}: {}", id_, errno_text());
+    if (ended == id_) {
+      status_ = WIFSIGNALED(raw) ? ExitStatus{128 + WTERMSIG(raw), WTERMSIG(raw)}
+                                 : ExitStatus{WEXITSTATUS(raw), 0};
+    } else if (waited.elapsed() >= timeout) {
+      break;
+    } else {
+      std::this_thread::sleep_for(Seconds(std::min(0.001 + waited.seconds() / 10, 0.05)));
+    }
+  }
+  return status_;
+}
+
+ExitStatus Process::terminate(Seconds grace) {
+  send(SIGTERM);
+  while (!wait_for(grace)) send(SIGKILL);
+  return *status_;
+}
+
+Captured capture(Command command, Seconds timeout, std::string_view input) {
+  const File input_file = memory_file();
+  const File output = memory_file();
+  const File errors = memory_file();
+  input_file.write(input);
+  command.input = &rewound(input_file);
+  command.output = &output;
+  command.errors = &errors;
+  const std::optional<ExitStatus> status = Process(command).wait_for(timeout);
+  if (!status) {
+    throw Error("'{}' did not finish within {}", command.argv[0], format_duration(timeout.count()));
+  }
+  return {*status, rewound(output).read_rest(), rewound(errors).read_rest()};
+}
+
+}  // namespace mlbench
