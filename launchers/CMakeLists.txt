@@ -1,0 +1,7 @@
+mlbench_library(launchers SOURCES launcher.cc local.cc slurm.cc slurm_time.cc USES support)
+
+if(MLBENCH_HAVE_SLURM)
+  mlbench_program(mlbench-slurm SOURCES slurm_adapter.cc USES support external::slurm ${CMAKE_DL_LIBS})
+endif()
+
+mlbench_test(launchers_test SOURCES launcher_test.cc slurm_time_test.cc USES launchers)

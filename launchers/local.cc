@@ -1,0 +1,74 @@
+#include "launchers/local.h"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/error.h"
+#include "support/process_tree.h"
+
+namespace mlbench {
+namespace {
+
+pid_t process_of(const JobHandle& job) {
+  return static_cast<pid_t>(parse_integer(job.id).value_or(0));
+}
+
+JobReport report_on(const JobHandle& job) {
+  if (job.cluster != host_name()) {
+    return {JobPhase::kUnknown, fmt::format("it was started on {}", job.cluster)};
+  }
+  if (process_start_ticks(process_of(job)) == job.stamp) return {JobPhase::kRunning, ""};
+  return {JobPhase::kForgotten, "the job's process is gone"};
+}
+
+class LocalLauncher : public Launcher {
+ public:
+  JobHandle start(const LaunchSettings& settings, const JobRequest& request) override {
+    Command command{.argv = step_command(settings, Spread::kEveryRank, {}),
+                    .environment = request.environment,
+                    .folder = request.folder,
+                    .detached = true};
+    if (!find_program(command)) throw InputError("the local launcher needs mpirun on the PATH");
+    const File output = File::open_to_append(request.output);
+    command.argv = {"/bin/sh", request.script};
+    command.output = command.errors = &output;
+    const pid_t id = Process(command).id();
+    return {host_name(), std::to_string(id), process_start_ticks(id).value_or(0)};
+  }
+
+  std::vector<JobReport> poll(const std::vector<JobHandle>& jobs) override {
+    std::vector<JobReport> reports;
+    for (const JobHandle& job : jobs) reports.push_back(report_on(job));
+    return reports;
+  }
+
+  void cancel(const JobHandle& job) override {
+    const JobReport report = report_on(job);
+    if (report.phase == JobPhase::kUnknown)
+      throw Error("cannot cancel from here: {}", report.detail);
+    if (report.phase == JobPhase::kRunning && kill(process_of(job), SIGTERM) != 0) {
+      throw Error("cannot signal process {}: {}", job.id, errno_text());
+    }
+  }
+
+  Strings step_command(const LaunchSettings& settings, Spread spread,
+                       const Strings& argv) const override {
+    if (spread == Spread::kOncePerNode) return argv;
+    // By default mpirun would pin a threaded rank to one core, and bury its last words in advice.
+    Strings command = {"mpirun", "--quiet", "--bind-to", "none", "--oversubscribe"};
+    if (geteuid() == 0) command.emplace_back("--allow-run-as-root");
+    command.insert(command.end(), {"-n", std::to_string(settings.ranks())});
+    command.insert(command.end(), argv.begin(), argv.end());
+    return command;
+  }
+
+  Strings script_directives(const LaunchSettings& /*settings*/) const override { return {}; }
+  std::string allocated_nodes() const override { return host_name(); }
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> make_local_launcher() { return std::make_unique<LocalLauncher>(); }
+
+}  // namespace mlbench

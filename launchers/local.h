@@ -1,0 +1,10 @@
+#pragma once
+
+#include "launchers/launcher.h"
+
+namespace mlbench {
+
+/// Runs a job as a detached process on this host, and its ranks through mpirun.
+std::unique_ptr<Launcher> make_local_launcher();
+
+}  // namespace mlbench

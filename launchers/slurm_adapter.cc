@@ -1,0 +1,186 @@
+// mlbench-slurm: the only program that links libslurm, which may exit its process and changes its
+// ABI with each release. It takes a verb as its argument and JSON on stdin, and answers in JSON.
+//
+//   submit  {name, script, output, folder, nodes, ...}  ->  {cluster, id, submit_time}
+//   poll    {ids}  ->  {cluster, jobs: {<id>: {state, reason, submit_time, restarts}}}
+//   cancel  {id}   ->  {}
+//
+// A submitted job gets this program's environment. Exit code 2 means that Slurm said no.
+
+#include <dlfcn.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <deque>
+
+#include "support/json.h"
+#include "support/text.h"
+
+namespace mlbench {
+namespace {
+
+template <typename Message>
+using Owned = std::unique_ptr<Message, void (*)(Message*)>;
+
+[[noreturn]] void fail(std::string_view action) {
+  const int code = errno;
+  const bool no_answer =
+      (code >= SLURM_UNEXPECTED_MSG_ERROR && code < ESLURM_INVALID_PARTITION_NAME) ||
+      code == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT || code == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT;
+  if (no_answer) throw Error("{}", slurm_strerror(code));
+  throw InputError("Slurm refused to {}: {}", action, slurm_strerror(code));
+}
+
+std::string cluster_name() {
+  slurm_conf_t* loaded = nullptr;
+  if (slurm_load_ctl_conf(0, &loaded) != SLURM_SUCCESS) fail("give its configuration");
+  const Owned<slurm_conf_t> configuration(loaded, slurm_free_ctl_conf);
+  return configuration->cluster_name != nullptr ? configuration->cluster_name : "";
+}
+
+uint32_t job_id(const std::string& text) {
+  const std::optional<int64_t> id = parse_integer(text);
+  if (!id) throw InputError("'{}' is no job id", text);
+  return static_cast<uint32_t>(*id);
+}
+
+/// 0 if Slurm does not say, which must not lose a job that is already queued.
+int64_t submit_time_of(uint32_t id) {
+  job_info_msg_t* loaded = nullptr;
+  if (slurm_load_job(&loaded, id, SHOW_ALL) != SLURM_SUCCESS) return 0;
+  const Owned<job_info_msg_t> jobs(loaded, slurm_free_job_info_msg);
+  return jobs->record_count > 0 ? jobs->job_array[0].submit_time : 0;
+}
+
+/// Slurm expands `%` in an output path, unless the path has a backslash: then it only unescapes.
+std::string literal_output_path(const std::string& path) {
+  if (path.find('\\') != std::string::npos) return replace_all(path, "\\", "\\\\");
+  return replace_all(path, "%", "%%");
+}
+
+Json submit(const Json& request) {
+  std::deque<std::string> texts;
+  const auto keep = [&](std::string text) {
+    return text.empty() ? nullptr : texts.emplace_back(std::move(text)).data();
+  };
+  const std::string cluster = cluster_name();
+
+  job_desc_msg_t job;
+  slurm_init_job_desc_msg(&job);
+  job.name = keep(request.at("name"));
+  job.script = keep(read_file(request.at("script").get<std::string>()));
+  std::array<char*, 2> argv = {keep(request.at("script")), nullptr};
+  job.argv = argv.data();
+  job.argc = 1;
+  job.work_dir = keep(request.at("folder"));
+  job.std_out = keep(literal_output_path(request.at("output")));
+  job.open_mode = OPEN_MODE_APPEND;
+  job.user_id = getuid();
+  job.group_id = getgid();
+
+  // The job's files must have the submitter's permissions; sbatch passes the mask on in this way.
+  const mode_t mask = umask(0);
+  setenv("SLURM_UMASK", fmt::format("{:04o}", mask).c_str(), 1);
+  job.environment = environ;
+  for (job.env_size = 0; environ[job.env_size] != nullptr;) ++job.env_size;
+
+  job.min_nodes = job.max_nodes = request.at("nodes");
+  job.ntasks_per_node = request.at("ranks_per_node");
+  job.num_tasks = job.min_nodes * job.ntasks_per_node;
+  job.bitflags |= JOB_NTASKS_SET;
+  if (const Json& cpus = request.at("cpus_per_rank"); !cpus.is_null()) {
+    job.cpus_per_task = cpus;
+    job.bitflags |= JOB_CPUS_SET;
+  }
+  job.min_cpus = job.num_tasks * (job.cpus_per_task == NO_VAL16 ? 1 : job.cpus_per_task);
+  if (const int gpus = request.at("gpus_per_node"); gpus > 0) {
+    const char separator = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0) ? '/' : ':';
+    job.tres_per_node = keep(fmt::format("gres{}gpu:{}", separator, gpus));
+  }
+  if (const Json& minutes = request.at("minutes"); !minutes.is_null()) {
+    job.time_limit = minutes == 0 ? INFINITE : minutes.get<uint32_t>();
+  }
+  job.account = keep(request.at("account"));
+  job.partition = keep(request.at("partition"));
+  job.qos = keep(request.at("qos"));
+  if (request.at("exclusive")) job.shared = JOB_SHARED_NONE;
+
+  submit_response_msg_t* answered = nullptr;
+  if (slurm_submit_batch_job(&job, &answered) != SLURM_SUCCESS) fail("take the job");
+  const Owned<submit_response_msg_t> response(answered, slurm_free_submit_response_response_msg);
+  const uint32_t id = response->job_id;
+  return {{"cluster", cluster}, {"id", std::to_string(id)}, {"submit_time", submit_time_of(id)}};
+}
+
+std::string state_name(uint32_t state) {
+  // In the order of `enum job_states`.
+  constexpr std::array kNames = {"PENDING",   "RUNNING",   "SUSPENDED", "COMPLETED",
+                                 "CANCELLED", "FAILED",    "TIMEOUT",   "NODE_FAIL",
+                                 "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY"};
+  if ((state & JOB_COMPLETING) != 0) return "COMPLETING";
+  if ((state & JOB_REQUEUE) != 0) return "REQUEUED";
+  const uint32_t base = state & JOB_STATE_BASE;
+  return base < kNames.size() ? kNames.at(base) : "UNKNOWN";
+}
+
+/// libslurm exports this, under a name that has changed, but its headers do not always declare it.
+std::string reason_name(uint32_t reason) {
+  if (reason == WAIT_NO_REASON) return "";
+  for (const char* name : {"slurm_job_state_reason_string", "slurm_job_reason_string"}) {
+    const auto describe = reinterpret_cast<const char* (*)(uint32_t)>(dlsym(RTLD_DEFAULT, name));
+    if (describe != nullptr) return describe(reason);
+  }
+  return fmt::format("reason {}", reason);
+}
+
+Json poll(const Json& request) {
+  const Strings wanted = request.at("ids");
+  Json answer = {{"cluster", cluster_name()}, {"jobs", Json::object()}};
+  job_info_msg_t* loaded = nullptr;
+  // Listing a large cluster's jobs is costly, and one job is the usual case.
+  const int result = wanted.size() == 1 ? slurm_load_job(&loaded, job_id(wanted[0]), SHOW_ALL)
+                                        : slurm_load_jobs(0, &loaded, SHOW_ALL);
+  if (result != SLURM_SUCCESS && errno == ESLURM_INVALID_JOB_ID) return answer;
+  if (result != SLURM_SUCCESS) fail("list its jobs");
+
+  const Owned<job_info_msg_t> jobs(loaded, slurm_free_job_info_msg);
+  for (uint32_t i = 0; i < jobs->record_count; ++i) {
+    const slurm_job_info_t& job = jobs->job_array[i];
+    const std::string id = std::to_string(job.job_id);
+    if (!contains(wanted, id)) continue;
+    answer["jobs"][id] = {{"state", state_name(job.job_state)},
+                          {"reason", reason_name(job.state_reason)},
+                          {"submit_time", job.submit_time},
+                          {"restarts", job.restart_cnt}};
+  }
+  return answer;
+}
+
+Json cancel(const Json& request) {
+  const bool cancelled = slurm_kill_job(job_id(request.at("id")), SIGKILL, 0) == SLURM_SUCCESS;
+  if (!cancelled && errno != ESLURM_ALREADY_DONE) fail("cancel the job");
+  return Json::object();
+}
+
+int serve(const Strings& arguments) {
+  const std::map<std::string, Json (*)(const Json&)> verbs = {
+      {"submit", submit}, {"poll", poll}, {"cancel", cancel}};
+  const auto verb = verbs.find(arguments.size() == 1 ? arguments[0] : "");
+  if (verb == verbs.end()) throw InputError("usage: mlbench-slurm submit|poll|cancel < JSON");
+  const Json request = parse_json(File(dup(STDIN_FILENO)).read_rest(), "the request");
+  slurm_init(nullptr);
+  fmt::print("{}\n", to_one_line(verb->second(request)));
+  return 0;
+}
+
+}  // namespace
+}  // namespace mlbench
+
+int main(int argc, char** argv) {
+  return mlbench::report_errors("mlbench-slurm", [&] {
+    return mlbench::serve({argv + 1, argv + argc});
+  });
+}

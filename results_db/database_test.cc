@@ -1,0 +1,75 @@
+#include "results_db/database.h"
+
+#include "support/testing.h"
+
+namespace mlbench {
+namespace {
+
+using testing::HasSubstr;
+
+RunRecord example(const std::string& id) {
+  const AttemptRow first{.state = "interrupted"};
+  const AttemptRow second{.attempt = 1,
+                          .state = "succeeded",
+                          .minutes = 1.5,
+                          .metrics = {{"throughput", 9}},
+                          .telemetry = {{.node = "n1", .name = "power", .mean = 300}}};
+  return {.run = {.id = id, .benchmark = "b", .caveats = {"one", "two"}, .tags = {"'; DROP--"}},
+          .plan = "{}",
+          .jobs = {{.launcher_id = "17"}},
+          .attempts = {first, second},
+          .provenance = {{"n1", "driver", "580"}}};
+}
+
+TEST(Database, GivesBackWhatWasStoredOnce) {
+  const ScratchFolder folder;
+  Database(folder.path()).store(example("a"));
+  Database database(folder.path());
+  database.store(example("a"));
+  EXPECT_TRUE(database.runs({.benchmark = "other"}).empty());
+  const auto runs = database.runs({.tag = "'; DROP--"});
+  ASSERT_EQ(runs.size(), 1);
+  EXPECT_EQ(runs[0].caveats, Strings({"one", "two"}));
+
+  const RunRecord record = database.details(runs[0]);
+  ASSERT_EQ(record.attempts.size(), 2);
+  EXPECT_EQ(record.attempts[0].minutes, std::nullopt);
+  EXPECT_EQ(record.attempts[1].metrics.at("throughput"), 9);
+  EXPECT_EQ(record.attempts[1].telemetry.at(0).mean, 300);
+  EXPECT_EQ(record.jobs.at(0).launcher_id, "17");
+  EXPECT_EQ(record.provenance.at(0).value, "580");
+}
+
+TEST(Database, AFailedTransactionLeavesNothing) {
+  const ScratchFolder folder;
+  Database database(folder.path());
+  const auto store_and_fail = [&] {
+    database.store(example("a"));
+    throw Error("stop");
+  };
+  EXPECT_THROW(database.transaction(store_and_fail), Error);
+  EXPECT_TRUE(database.runs().empty());
+}
+
+TEST(Database, ANewerFormatIsRefusedUntouched) {
+  const ScratchFolder folder;
+  const Path file = folder.path() / "results.db";
+  sqlite::Connection(file, sqlite::Connection::Access::kReadWrite)
+      .execute("PRAGMA user_version = 99");
+  const std::string before = read_file(file);
+  for (const auto content : {Database::Content::kKeep, Database::Content::kDiscard}) {
+    EXPECT_THAT(input_error_of([&] { return Database(folder.path(), content).runs(); }),
+                HasSubstr("format version 99"));
+  }
+  EXPECT_EQ(read_file(file), before);
+}
+
+TEST(Database, ADamagedFileIsReplacedOnlyOnRequest) {
+  const ScratchFolder folder;
+  folder.write("results.db", std::string(5000, 'x'));
+  EXPECT_THROW(Database{folder.path()}, sqlite::Damaged);
+  EXPECT_TRUE(Database(folder.path(), Database::Content::kDiscard).runs().empty());
+}
+
+}  // namespace
+}  // namespace mlbench

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "results_db/sqlite.h"
+#include "support/files.h"
+
+namespace mlbench {
+
+/// The format version of a database. Throws InputError, having changed nothing, if it is newer than
+/// this program's.
+int checked_schema_version(const sqlite::Connection& connection, const Path& file);
+
+/// Brings an empty or older database to the current format.
+void migrate_schema(sqlite::Connection& connection, const Path& file);
+
+}  // namespace mlbench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "telemetry/source.h"
+
+namespace mlbench::telemetry {
+
+/// A span of time on the shared clock: a node's time less its clock offset.
+struct Window {
+  double begin_ms;
+  double end_ms;
+};
+
+/// One series within one window.
+struct SeriesSummary {
+  Series series;
+  int64_t samples = 0;
+  Reading minimum;  ///< These three are for gauges.
+  Reading mean;
+  Reading maximum;
+  /// For counters: the growth, taken as even between two samples. Absent unless samples cover the
+  /// whole window and the counter never fell in it.
+  Reading increase;
+};
+
+struct NodeSummary {
+  std::string node;
+  Facts facts;
+  /// For each window, the series that have something to say about it.
+  std::vector<std::vector<SeriesSummary>> windows;
+};
+
+NodeSummary summarize_samples(const Path& file, const std::vector<Window>& windows);
+
+}  // namespace mlbench::telemetry
