@@ -1,0 +1,21 @@
+# For each MLPerf Training benchmark: the runs that a score needs, and how many of the fastest and
+# of the slowest are dropped before the mean is taken.
+bert: {runs: 10, dropped: 1}
+deepseekv3_671b: {runs: 3, dropped: 1}
+dlrm: {runs: 5, dropped: 1}
+dlrm_dcnv2: {runs: 10, dropped: 1}
+flux1: {runs: 10, dropped: 1}
+gnn: {runs: 10, dropped: 1}
+gpt3: {runs: 3, dropped: 1}
+gpt_oss_20b: {runs: 10, dropped: 1}
+llama2_70b_lora: {runs: 10, dropped: 1}
+llama31_405b: {runs: 3, dropped: 1}
+llama31_8b: {runs: 10, dropped: 1}
+maskrcnn: {runs: 5, dropped: 1}
+resnet: {runs: 5, dropped: 1}
+retinanet: {runs: 5, dropped: 1}
+rgat: {runs: 10, dropped: 1}
+rnnt: {runs: 10, dropped: 1}
+ssd: {runs: 5, dropped: 1}
+stable_diffusion: {runs: 10, dropped: 1}
+unet3d: {runs: 40, dropped: 4}

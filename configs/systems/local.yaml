@@ -1,0 +1,3 @@
+name: local
+description: This host, on its GPUs if it has any, else on its CPUs.
+launcher: local

@@ -1,0 +1,5 @@
+add_subdirectory(config)
+add_subdirectory(job)
+add_subdirectory(mlperf)
+add_subdirectory(report)
+add_subdirectory(cli)

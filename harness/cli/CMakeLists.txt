@@ -1,0 +1,7 @@
+mlbench_library(cli
+  SOURCES cancel.cc common_options.cc db.cc follow.cc list.cc logs.cc resume.cc run_job.cc
+          runtime.cc status.cc submit.cc wait.cc
+  USES config job mlperf report support)
+
+mlbench_program(mlbench SOURCES main.cc USES cli)
+mlbench_program(find_runtime SOURCES find_runtime_main.cc USES cli)

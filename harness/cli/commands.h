@@ -1,0 +1,23 @@
+#pragma once
+
+// Each of these adds one command, with its options and its action, and has a file of its own.
+
+#include "support/command_line.h"
+
+namespace mlbench::cli {
+
+void add_submit(CommandLine& mlbench);
+void add_list(CommandLine& mlbench);
+void add_status(CommandLine& mlbench);
+void add_logs(CommandLine& mlbench);
+void add_wait(CommandLine& mlbench);
+void add_cancel(CommandLine& mlbench);
+void add_resume(CommandLine& mlbench);
+void add_runtime(CommandLine& mlbench);
+void add_db(CommandLine& mlbench);
+void add_run_job(CommandLine& mlbench);
+
+/// `mlbench runtime` as a program of its own.
+CommandLine make_find_runtime();
+
+}  // namespace mlbench::cli

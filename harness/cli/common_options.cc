@@ -1,0 +1,71 @@
+#include "harness/cli/common_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/job/results.h"
+#include "harness/report/run_json.h"
+#include "harness/report/run_text.h"
+
+namespace mlbench::cli {
+
+Path CommonOptions::results_folder() const {
+  if (run.find('/') != std::string::npos) return RunDirectory(run).path().parent_path();
+  return results.empty() ? environment_variable("MLBENCH_RESULTS").value_or("results") : results;
+}
+
+std::vector<RunState> CommonOptions::selected_runs() const {
+  const Results folder(results_folder());
+  std::vector<RunState> runs;
+  for (const RunRow& row : folder.select(run))
+    runs.push_back(RunState::read(folder.directory(row)));
+  return runs;
+}
+
+void add_results_option(CommandLine& command, CommonOptions& options) {
+  command.add_option("--results DIR", options.results,
+                     "The results folder [$MLBENCH_RESULTS, else ./results]");
+}
+
+void add_json_option(CommandLine& command, CommonOptions& options) {
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_run_argument(CommandLine& command, CommonOptions& options) {
+  command.add_option("RUN", options.run, "The id of a run or group, a unique prefix, or latest");
+}
+
+void add_run_options(CommandLine& command, CommonOptions& options) {
+  add_run_argument(command, options);
+  add_results_option(command, options);
+  add_json_option(command, options);
+}
+
+void print_status(const CommonOptions& options, const std::vector<RunState>& runs) {
+  Strings parts;
+  {
+    const Results results(options.results_folder());
+    std::vector<RunRow> rows;
+    for (const RunState& run : runs) rows.push_back(results.select(run.directory.id()).front());
+    if (options.json) {
+      parts.push_back(run_details_json(results, rows));
+    } else {
+      for (const RunRow& row : rows) {
+        parts.push_back(
+            run_details_text(results.database().details(row), results.directory(row).path()));
+      }
+    }
+  }
+  // Printed after the folder is unlocked, as a pager may hold up our output.
+  fmt::print("{}", join(parts, "\n"));
+}
+
+int exit_code_of(const std::vector<RunState>& runs) {
+  const auto succeeded = [](const RunState& run) {
+    return run.verdict().state == state::kSucceeded;
+  };
+  return std::all_of(runs.begin(), runs.end(), succeeded) ? 0 : 1;
+}
+
+}  // namespace mlbench::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/cli/common_options.h"
+
+namespace mlbench::cli {
+
+/// Keeps runs up to date: their files at each call, their launchers ever less often.
+class Watcher {
+ public:
+  explicit Watcher(std::vector<RunState>& runs) : runs_(runs) {}
+
+  /// Returns whether all are over.
+  bool refresh();
+
+ private:
+  std::vector<RunState>& runs_;
+  Stopwatch watching_;
+  Seconds last_query_{0};
+  Seconds next_query_{0};
+};
+
+/// Shows progress on stderr until all the runs are over. Once stop signals are being caught, one of
+/// them cancels the runs.
+void follow(std::vector<RunState>& runs);
+
+/// What comes after starting jobs: follows local ones, and others if `wait`, or else says how to.
+/// Returns the exit code.
+int attend(std::vector<RunState> runs, const CommonOptions& options, bool wait);
+
+}  // namespace mlbench::cli

@@ -1,0 +1,16 @@
+#include "harness/cli/commands.h"
+#include "support/error.h"
+
+int main(int argc, char** argv) {
+  using namespace mlbench;
+  using namespace mlbench::cli;
+  return report_errors("mlbench", [&] {
+    CommandLine line("mlbench", "Runs MLPerf-style training benchmarks and reports time to train.");
+    for (const auto add : {add_submit, add_list, add_status, add_logs, add_wait, add_cancel,
+                           add_resume, add_runtime, add_db, add_run_job}) {
+      add(line);
+    }
+    line.set_examples({"mlbench submit dlrm_dcnv2", "mlbench runtime latest"});
+    return line.run({argv + 1, argv + argc});
+  });
+}

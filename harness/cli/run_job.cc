@@ -1,0 +1,28 @@
+#include "harness/cli/commands.h"
+#include "harness/cli/common_options.h"
+#include "harness/job/runner.h"
+
+namespace mlbench::cli {
+namespace {
+
+struct RunJobOptions {
+  std::string directory;
+  int job = 0;
+};
+
+int run_job_command(const RunJobOptions& options) {
+  return run_job(RunDirectory(options.directory), options.job);
+}
+
+}  // namespace
+
+void add_run_job(CommandLine& mlbench) {
+  CommandLine command = mlbench.add_subcommand("run-job", "What a job script runs", {});
+  command.hide();
+  RunJobOptions& options = bind_action(command, run_job_command);
+  command.add_option("DIR", options.directory, "The run directory");
+  command.require("DIR");
+  command.add_option("--job N", options.job, "Which of the run's jobs this is");
+}
+
+}  // namespace mlbench::cli

@@ -1,0 +1,9 @@
+mlbench_library(config
+  SOURCES document.cc origin.cc references.cc resolve.cc schema.cc search_path.cc settings.cc yaml.cc
+  USES launchers telemetry support)
+target_link_libraries(config PRIVATE yaml-cpp::yaml-cpp)
+
+mlbench_test(config_test SOURCES resolve_test.cc schema_test.cc yaml_test.cc USES config)
+if(TARGET config_test)
+  target_compile_definitions(config_test PRIVATE MLBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()

@@ -1,0 +1,116 @@
+#include "harness/config/schema.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "launchers/slurm_time.h"
+
+namespace mlbench {
+namespace {
+
+using enum ValueType;
+
+// docs/configuration.md describes each of these; a test keeps the two in step.
+constexpr KeySpec kSchema[] = {
+    {.key = "launcher", .type = kChoice, .fallback = "local", .choices = "local slurm"},
+    {"nodes", kInteger, "1", 1, 100'000},
+    {"gpus_per_node", kInteger, "", 0, 1024},
+    {"gpu_memory_gb", kNumber, "", 0.001, 1e6},
+    {"ranks_per_node", kInteger, "", 1, 4096},
+    {"cpus_per_rank", kInteger, "", 1, 4096},
+
+    {"slurm.account"},
+    {"slurm.partition"},
+    {"slurm.qos"},
+    {"slurm.mpi", kText, "pmix"},
+    {"slurm.exclusive", kBoolean, "false"},
+    {"slurm.time", kTime},
+
+    {"command", kCommand},
+    {"preflight", kCommand},
+    {"workdir", kPath},
+    {"env.*"},
+    {"params.*", kAny},
+    {"data.train", kPath},
+    {"data.eval", kPath},
+
+    {"preset"},
+    {"trials", kInteger, "1", 1, 10'000},
+    {"idle_time", kNumber, "0", 0, 1e6},
+    {"trial_time", kTime},
+    {"seed", kInteger, "", 0, 4'294'967'295},
+
+    {"telemetry.enabled", kBoolean, "true"},
+    {"telemetry.interval", kNumber, "1", 0.01, 3600},
+    {"telemetry.prometheus.enabled", kBoolean, "false"},
+    {"telemetry.prometheus.address", kText, "127.0.0.1"},
+    {"telemetry.prometheus.port", kInteger, "0", 0, 65535},
+
+    {"mlperf.benchmark"},
+    {"mlperf.submitter"},
+    {"mlperf.system_name"},
+    {.key = "mlperf.division", .type = kChoice, .fallback = "open", .choices = "open closed"},
+    {"mlperf.ruleset", kText, "6.0.0"},
+    {"mlperf.description", kPath},
+};
+
+bool matches(std::string_view pattern, std::string_view key) {
+  if (!pattern.ends_with('*')) return pattern == key;
+  pattern.remove_suffix(1);
+  return key.size() > pattern.size() && key.starts_with(pattern);
+}
+
+template <typename Number>
+std::string unmet_range(const KeySpec& spec, std::optional<Number> value, std::string_view kind) {
+  if (value && *value >= spec.minimum && *value <= spec.maximum) return "";
+  return fmt::format("{} from {} to {}", kind, spec.minimum, spec.maximum);
+}
+
+}  // namespace
+
+std::span<const KeySpec> schema() { return kSchema; }
+
+const KeySpec* find_key(std::string_view key) {
+  const auto* found = std::find_if(std::begin(kSchema), std::end(kSchema),
+                                   [&](const KeySpec& spec) { return matches(spec.key, key); });
+  return found != std::end(kSchema) ? found : nullptr;
+}
+
+bool is_section(std::string_view key) {
+  const std::string prefix = fmt::format("{}.", key);
+  return std::any_of(std::begin(kSchema), std::end(kSchema),
+                     [&](const KeySpec& spec) { return spec.key.starts_with(prefix); });
+}
+
+Strings key_names() {
+  Strings names;
+  for (const KeySpec& spec : kSchema) {
+    const size_t dot = spec.key.rfind('.');
+    if (dot != std::string_view::npos) names.emplace_back(spec.key.substr(0, dot));
+    if (!spec.key.ends_with('*')) names.emplace_back(spec.key);
+  }
+  return names;
+}
+
+std::string unmet_expectation(const KeySpec& spec, std::string_view text) {
+  switch (spec.type) {
+    case kInteger:
+      return unmet_range(spec, parse_integer(text), "a whole number");
+    case kNumber:
+      return unmet_range(spec, parse_number(text), "a number");
+    case kBoolean:
+      return parse_boolean(text) ? "" : "true or false";
+    case kTime:
+      return parse_slurm_time(text) ? "" : "a time such as 30 (minutes), 1:30:00 or 2-12";
+    case kChoice: {
+      const auto choices = split(spec.choices, ' ');
+      const bool listed = std::find(choices.begin(), choices.end(), text) != choices.end();
+      return listed ? "" : replace_all(spec.choices, " ", " or ");
+    }
+    default:
+      return "";
+  }
+}
+
+}  // namespace mlbench

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "support/text.h"
+
+namespace mlbench {
+
+enum class ValueType {
+  kText,
+  kInteger,
+  kNumber,
+  kBoolean,
+  kChoice,
+  kTime,     ///< In Slurm's grammar.
+  kPath,     ///< Relative to the file that sets it.
+  kCommand,  ///< A list: a program and its arguments.
+  kAny,      ///< Text or a list, which only the workload interprets.
+};
+
+struct KeySpec {
+  std::string_view key;  ///< "env.*" stands for every key below "env".
+  ValueType type = ValueType::kText;
+  std::string_view fallback;  ///< Empty: none.
+  double minimum = 0;
+  double maximum = 0;
+  std::string_view choices;  ///< Separated by spaces.
+};
+
+/// Every key that a system, a benchmark or `--set` may give a value.
+std::span<const KeySpec> schema();
+
+/// Null for a key that the schema does not have.
+const KeySpec* find_key(std::string_view key);
+
+/// Whether keys continue below this one, as they do below "slurm".
+bool is_section(std::string_view key);
+
+/// The keys and sections that a user might have meant.
+Strings key_names();
+
+/// What a key takes, if `text` is not that: "a whole number from 1 to 9". Otherwise empty.
+std::string unmet_expectation(const KeySpec& spec, std::string_view text);
+
+}  // namespace mlbench

@@ -1,0 +1,66 @@
+#include "harness/config/search_path.h"
+
+#include <set>
+
+#include "support/error.h"
+#include "support/process.h"
+
+namespace mlbench {
+namespace {
+
+bool has_yaml_extension(const Path& path) {
+  return path.extension() == ".yaml" || path.extension() == ".yml";
+}
+
+}  // namespace
+
+SearchPath SearchPath::standard() {
+  std::vector<Path> folders;
+  const std::string chosen = environment_variable("MLBENCH_CONFIG_PATH").value_or("");
+  for (const std::string_view folder : split(chosen, ':')) {
+    if (!folder.empty()) folders.emplace_back(folder);
+  }
+  folders.emplace_back("configs");
+  if (const auto home = environment_variable("HOME")) {
+    folders.push_back(Path(*home) / ".config/mlbench");
+  }
+  folders.push_back(program_folder().parent_path() / "share/mlbench/configs");
+  return SearchPath(std::move(folders));
+}
+
+Path SearchPath::find(std::string_view kind, const std::string& name, const Path& base,
+                      const Path& except) const {
+  if (name.find('/') != std::string::npos || has_yaml_extension(name)) {
+    Path file = (base / name).lexically_normal();
+    if (!fs::exists(file)) throw InputError("the {} file {} does not exist", kind, file.string());
+    return file;
+  }
+  std::vector<Path> candidates;
+  if (!except.empty()) candidates.push_back(base / name);
+  for (const Path& folder : folders_) {
+    candidates.insert(candidates.end(), {folder / fmt::format("{}s", kind) / name, folder / name});
+  }
+  for (const Path& stem : candidates) {
+    for (const char* extension : {".yaml", ".yml"}) {
+      Path file = stem.string() + extension;
+      std::error_code ignored;
+      if (fs::exists(file, ignored) && !fs::equivalent(file, except, ignored)) return file;
+    }
+  }
+  const Strings known = names(kind);
+  throw InputError("no {} is named '{}'{}\nKnown: {}", kind, name, did_you_mean(name, known),
+                   join(known, ", "));
+}
+
+Strings SearchPath::names(std::string_view kind) const {
+  std::set<std::string> names;
+  for (const Path& folder : folders_) {
+    std::error_code unreadable;
+    for (const Path& file : fs::directory_iterator(folder / fmt::format("{}s", kind), unreadable)) {
+      if (has_yaml_extension(file)) names.insert(file.stem());
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace mlbench

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "harness/config/origin.h"
+#include "support/text.h"
+
+namespace mlbench {
+
+struct Setting {
+  Strings items;  ///< One for a scalar; none for an empty list or a value left open.
+  bool is_list = false;
+  Origin origin;
+
+  /// A list's items are joined by commas.
+  std::string text() const { return join(items, ","); }
+};
+
+/// Values by dotted key. They are stored as written, so text may hold `${...}`: see references.h.
+class Settings {
+ public:
+  using Map = std::map<std::string, Setting, std::less<>>;
+
+  const Map& all() const { return values_; }
+  const Setting* find(std::string_view key) const;
+  void set(const std::string& key, Setting setting) { values_[key] = std::move(setting); }
+  void overlay(const Settings& stronger);
+
+  /// These read resolved settings, whose types have been checked. An unset key gives nothing.
+  std::string text(std::string_view key) const;
+  std::optional<int64_t> integer(std::string_view key) const { return parse_integer(text(key)); }
+  std::optional<double> number(std::string_view key) const { return parse_number(text(key)); }
+  bool is_true(std::string_view key) const { return parse_boolean(text(key)).value_or(false); }
+
+  /// The keys below a section, such as "env", with the section's name in front.
+  Strings keys_in(std::string_view section) const;
+
+ private:
+  Map values_;
+};
+
+}  // namespace mlbench

@@ -1,0 +1,132 @@
+#include "harness/job/collect.h"
+
+#include "mllog/summary.h"
+#include "support/error.h"
+#include "telemetry/summary.h"
+
+namespace mlbench {
+namespace {
+
+RunRow describe_run(const RunState& run) {
+  const Plan& plan = run.plan;
+  const LaunchSettings launch = plan.launch_settings();
+  const Verdict verdict = run.verdict();
+  return {.id = run.directory.id(),
+          .group = plan.group,
+          .benchmark = plan.benchmark,
+          .system = plan.system,
+          .preset = plan.settings.text("preset"),
+          .user = plan.user,
+          .launcher = launch.launcher,
+          .nodes = launch.nodes,
+          .ranks = launch.ranks(),
+          .gpus = launch.nodes * launch.gpus_per_node,
+          .state = verdict.state,
+          .reason = verdict.reason,
+          .submitted_ms = plan.submitted_ms,
+          .trials_planned = plan.trials(),
+          .trials_succeeded = run.trials_succeeded(),
+          .tags = plan.tags,
+          .stamp = run.over() ? std::optional(run.stamp) : std::nullopt};
+}
+
+JobRow describe_job(const Job& job) {
+  const JobHandle handle = job.submission.handle.value_or(JobHandle());
+  JobRow row{job.index, handle.cluster, handle.id, "", job.submission.submitted_ms};
+  if (job.status) {
+    row.nodes = job.status->nodes;
+    row.started_ms = job.status->started_ms;
+    row.finished_ms = job.status->finished_ms;
+  }
+  return row;
+}
+
+AttemptRow describe_attempt(const RunState& run, const Attempt& attempt,
+                            const mllog::Summary& log) {
+  const Verdict verdict = run.verdict_on(attempt);
+  return {.trial = attempt.trial,
+          .attempt = attempt.number,
+          .job = attempt.job,
+          .seed = attempt.seed,
+          .state = verdict.state,
+          .reason = verdict.reason,
+          .exit_code = attempt.exit_code,
+          .nodes = attempt.nodes,
+          .log = run.directory.log_of(attempt).lexically_relative(run.directory.path()),
+          .started_ms = attempt.started_ms,
+          .finished_ms = attempt.finished_ms,
+          .minutes = log.converged() ? std::optional(*log.seconds() / 60) : std::nullopt,
+          .quality = log.quality,
+          .progress = log.progress,
+          .metrics = {log.stats.begin(), log.stats.end()}};
+}
+
+/// The timed part of an attempt if its log has one, and otherwise all of it. A replayed log's times
+/// lie outside the attempt, and are no use here.
+telemetry::Window window_of(const Attempt& attempt, const mllog::Summary& log) {
+  constexpr double kClockSlackMs = 60'000;
+  telemetry::Window window{static_cast<double>(attempt.started_ms),
+                           static_cast<double>(attempt.finished_ms.value_or(attempt.started_ms))};
+  if (log.seconds() && *log.start_ms > window.begin_ms - kClockSlackMs) {
+    window = {*log.start_ms, *log.stop_ms};
+  }
+  return {window.begin_ms - attempt.clock_offset_ms, window.end_ms - attempt.clock_offset_ms};
+}
+
+void add_telemetry(const Path& file, const std::vector<telemetry::Window>& windows,
+                   RunRecord& record) {
+  const telemetry::NodeSummary node = telemetry::summarize_samples(file, windows);
+  for (const auto& [name, value] : node.facts)
+    record.provenance.push_back({node.node, name, value});
+  for (size_t i = 0; i < windows.size(); ++i) {
+    for (const telemetry::SeriesSummary& one : node.windows[i]) {
+      record.attempts[i].telemetry.push_back({node.node, one.series.device, one.series.name,
+                                              one.samples, one.minimum, one.mean, one.maximum,
+                                              one.increase});
+    }
+  }
+}
+
+std::optional<double> mean_minutes(const std::vector<AttemptRow>& attempts) {
+  double sum = 0;
+  int count = 0;
+  for (const AttemptRow& attempt : attempts) {
+    if (attempt.state != state::kSucceeded || !attempt.minutes) continue;
+    sum += *attempt.minutes;
+    ++count;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
+}  // namespace
+
+RunRecord collect(const RunState& run) {
+  RunRecord record{.run = describe_run(run),
+                   .plan = read_file(run.directory.plan_file()),
+                   .provenance = {{"", "mlbench", run.plan.version}}};
+  for (const Job& job : run.jobs) record.jobs.push_back(describe_job(job));
+
+  std::vector<telemetry::Window> windows;
+  for (const Attempt& attempt : run.attempts) {
+    const Path file = run.directory.log_of(attempt);
+    const mllog::Summary log = fs::exists(file) ? mllog::summarize(file) : mllog::Summary();
+    record.attempts.push_back(describe_attempt(run, attempt, log));
+    windows.push_back(window_of(attempt, log));
+    for (const auto& [name, value] : log.provenance) record.provenance.push_back({"", name, value});
+    for (const std::string& caveat : log.caveats) {
+      if (!contains(record.run.caveats, caveat)) record.run.caveats.push_back(caveat);
+    }
+  }
+  record.run.mean_minutes = mean_minutes(record.attempts);
+
+  // Samples are by far the most to read, so they are read once, when they have stopped growing.
+  if (!run.over()) return record;
+  for (const Job& job : run.jobs) {
+    for (const Path& file : list_folder(run.directory.telemetry_folder(job.index))) {
+      if (file.extension() == ".csv") add_telemetry(file, windows, record);
+    }
+  }
+  return record;
+}
+
+}  // namespace mlbench

@@ -1,0 +1,28 @@
+#include "harness/mlperf/rules.h"
+
+#include <fmt/core.h>
+
+#include "harness/config/yaml.h"
+
+namespace mlbench::mlperf {
+namespace {
+
+int count_in(const YamlNode& benchmark, std::string_view key) {
+  const YamlNode* value = benchmark.find(key);
+  const int64_t count = value != nullptr ? parse_integer(value->text).value_or(-1) : -1;
+  if (count < 0)
+    fail_at(benchmark.origin, fmt::format("'{}' needs a count of '{}'", benchmark.key, key));
+  return static_cast<int>(count);
+}
+
+}  // namespace
+
+ScoringRules load_scoring_rules(const SearchPath& search) {
+  ScoringRules rules;
+  for (const YamlNode& benchmark : load_yaml(search.find("rule", "scoring")).children) {
+    rules[benchmark.key] = {count_in(benchmark, "runs"), count_in(benchmark, "dropped")};
+  }
+  return rules;
+}
+
+}  // namespace mlbench::mlperf

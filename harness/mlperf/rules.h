@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "harness/config/search_path.h"
+
+namespace mlbench::mlperf {
+
+struct ScoringRule {
+  int runs = 0;     ///< How many a valid score needs.
+  int dropped = 1;  ///< How many of the fastest, and as many of the slowest, do not count.
+};
+
+/// By benchmark, from rules/scoring.yaml.
+using ScoringRules = std::map<std::string, ScoringRule>;
+
+ScoringRules load_scoring_rules(const SearchPath& search);
+
+}  // namespace mlbench::mlperf

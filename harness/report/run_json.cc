@@ -1,0 +1,116 @@
+#include "harness/report/run_json.h"
+
+#include "support/json.h"
+
+namespace mlbench {
+namespace {
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json encode(const Results& results, const RunRow& run) {
+  return {{"id", run.id},
+          {"dir", results.directory(run).path().string()},
+          {"state", run.state},
+          {"reason", text_or_null(run.reason)},
+          {"group", run.group},
+          {"benchmark", run.benchmark},
+          {"preset", text_or_null(run.preset)},
+          {"system", run.system},
+          {"launcher", run.launcher},
+          {"user", run.user},
+          {"tags", run.tags},
+          {"nodes", run.nodes},
+          {"ranks", run.ranks},
+          {"gpus", run.gpus},
+          {"submitted_ms", run.submitted_ms},
+          {"trials_planned", run.trials_planned},
+          {"trials_succeeded", run.trials_succeeded},
+          {"mean_minutes", run.mean_minutes},
+          {"caveats", run.caveats}};
+}
+
+Json encode(const JobRow& job) {
+  return {{"job", job.job},
+          {"cluster", text_or_null(job.cluster)},
+          {"launcher_id", text_or_null(job.launcher_id)},
+          {"nodes", text_or_null(job.nodes)},
+          {"submitted_ms", job.submitted_ms},
+          {"started_ms", job.started_ms},
+          {"finished_ms", job.finished_ms}};
+}
+
+Json encode(const TelemetryRow& row) {
+  return {{"node", row.node},       {"device", text_or_null(row.device)},
+          {"name", row.name},       {"samples", row.samples},
+          {"minimum", row.minimum}, {"mean", row.mean},
+          {"maximum", row.maximum}, {"increase", row.increase}};
+}
+
+Json encode(const ProvenanceRow& row) {
+  return {{"node", text_or_null(row.node)}, {"name", row.name}, {"value", row.value}};
+}
+
+template <typename Row>
+Json encode_all(const std::vector<Row>& rows) {
+  Json array = Json::array();
+  for (const Row& row : rows) array.push_back(encode(row));
+  return array;
+}
+
+Json encode(const AttemptRow& attempt) {
+  return {{"trial", attempt.trial},
+          {"attempt", attempt.attempt},
+          {"job", attempt.job},
+          {"seed", attempt.seed},
+          {"state", attempt.state},
+          {"reason", text_or_null(attempt.reason)},
+          {"exit_code", attempt.exit_code},
+          {"nodes", attempt.nodes},
+          {"log", attempt.log},
+          {"started_ms", attempt.started_ms},
+          {"finished_ms", attempt.finished_ms},
+          {"minutes", attempt.minutes},
+          {"quality", attempt.quality},
+          {"progress", attempt.progress},
+          {"metrics", attempt.metrics},
+          {"telemetry", encode_all(attempt.telemetry)}};
+}
+
+/// Each trial is its newest attempt, with the others under "earlier_attempts".
+Json encode_trials(const std::vector<AttemptRow>& attempts) {
+  Json trials = Json::array();
+  Json earlier = Json::array();
+  for (size_t i = 0; i < attempts.size(); ++i) {
+    Json attempt = encode(attempts[i]);
+    if (i + 1 < attempts.size() && attempts[i + 1].trial == attempts[i].trial) {
+      earlier.push_back(attempt);
+    } else {
+      attempt["earlier_attempts"] = std::exchange(earlier, Json::array());
+      trials.push_back(attempt);
+    }
+  }
+  return trials;
+}
+
+}  // namespace
+
+std::string run_list_json(const Results& results, const std::vector<RunRow>& runs) {
+  Json list = Json::array();
+  for (const RunRow& run : runs) list.push_back(encode(results, run));
+  return to_indented_text({{"runs", list}});
+}
+
+std::string run_details_json(const Results& results, const std::vector<RunRow>& runs) {
+  Json list = Json::array();
+  for (const RunRow& run : runs) {
+    const RunRecord record = results.database().details(run);
+    Json json = encode(results, run);
+    json["jobs"] = encode_all(record.jobs);
+    json["trials"] = encode_trials(record.attempts);
+    json["provenance"] = encode_all(record.provenance);
+    list.push_back(json);
+  }
+  return to_indented_text({{"group", runs.at(0).group}, {"runs", list}});
+}
+
+}  // namespace mlbench
