@@ -1,0 +1,19 @@
+add_subdirectory(model)
+add_subdirectory(data)
+
+# What the trainer and the preflight share. It is free of MPI and CUDA, for login nodes.
+mlbench_library(dlrm_problem SOURCES options.cc problem.cc USES dlrm_data dlrm_model support)
+mlbench_program(mlbench-dlrm-preflight SOURCES preflight_main.cc USES dlrm_problem)
+
+if(MLBENCH_TESTS)
+  add_subdirectory(testing)
+endif()
+add_subdirectory(cpu)
+
+mlbench_program(mlbench-dlrm SOURCES feed.cc main.cc run_log.cc trainer.cc
+                USES dlrm_cpu dlrm_problem mllog ranks)
+if(MLBENCH_HAVE_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+  add_subdirectory(cuda)
+  target_link_libraries(mlbench-dlrm PRIVATE dlrm_cuda)
+  target_compile_definitions(mlbench-dlrm PRIVATE MLBENCH_HAVE_CUDA)
+endif()

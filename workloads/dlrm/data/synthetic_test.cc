@@ -1,0 +1,47 @@
+#include "workloads/dlrm/data/synthetic.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "workloads/dlrm/data/testing.h"
+
+namespace mlbench::dlrm {
+namespace {
+
+double distinct_share(double skew) {
+  std::vector<Table> tables = ModelSpec::mlperf().tables;
+  const std::vector<int32_t> words =
+      words_of(*make_synthetic(tables, {.skew = skew}, 0, 6912), 0, 6912);
+  size_t distinct = 0;
+  int first = kFirstIdWord;
+  for (const Table& table : tables) {
+    std::vector<int32_t> ids;
+    for (size_t at = first; at < words.size(); at += record_words(tables)) {
+      ids.insert(ids.end(), &words[at], &words[at] + table.hot);
+    }
+    std::sort(ids.begin(), ids.end());
+    EXPECT_GE(*ids.begin(), 0);
+    EXPECT_LT(*ids.rbegin(), table.rows);
+    distinct += std::unique(ids.begin(), ids.end()) - ids.begin();
+    first += table.hot;
+  }
+  return 1.0 * distinct / (6912 * 214);
+}
+
+TEST(Synthetic, IdsRepeatAboutAsOftenAsRealOnes) {
+  EXPECT_NEAR(distinct_share(1.2), 0.26, 0.02);
+  EXPECT_GT(distinct_share(1), distinct_share(1.2) + 0.1);
+  EXPECT_GT(distinct_share(0), 0.8);
+}
+
+TEST(Synthetic, ASampleDependsOnlyOnSeedAndPlace) {
+  const std::vector<Table> tables = {{100, 3}};
+  const auto words = words_of(*make_synthetic(tables, {}, 0, 1L << 40), (1L << 33) + 5, 4);
+  EXPECT_EQ(words, words_of(*make_synthetic(tables, {}, 1L << 33, 9), 5, 4));
+  EXPECT_NE(words, words_of(*make_synthetic(tables, {.seed = 2}, 1L << 33, 9), 5, 4));
+  EXPECT_NE(words, words_of(*make_synthetic(tables, {}, 0, 9), 5, 4));
+}
+
+}  // namespace
+}  // namespace mlbench::dlrm

@@ -1,0 +1,107 @@
+// mlbench-dlrm: trains DLRM-DCNv2 on any number of MPI ranks and writes an MLPerf log.
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "workloads/dlrm/cpu/backend.h"
+#include "workloads/dlrm/run_log.h"
+#include "workloads/dlrm/trainer.h"
+
+#ifdef MLBENCH_HAVE_CUDA
+#include "workloads/common/cuda/device.h"
+#include "workloads/dlrm/cuda/backend.h"
+#endif
+
+namespace mlbench::dlrm {
+namespace {
+
+constexpr const char* kProgram = "mlbench-dlrm";
+
+#ifdef MLBENCH_HAVE_CUDA
+bool has_gpus() { return cuda::device_count() > 0; }
+#else
+bool has_gpus() { return false; }
+std::unique_ptr<Device> open_gpu(const Ranks& /*ranks*/, int /*gpus_per_node*/) {
+  throw InputError(
+      "this mlbench was built without CUDA; rebuild it with CUDA and NCCL, or set "
+      "gpus_per_node to 0 to train on CPUs");
+}
+#endif
+
+bool wants_gpu(const Options& options) {
+  if (options.device != "auto") return options.device == "cuda";
+  return options.gpus_per_node < 0 ? has_gpus() : options.gpus_per_node > 0;
+}
+
+/// Every rank must reach the same plan, so all go by the one with the least memory.
+std::optional<int64_t> least_memory(const Ranks& ranks, std::optional<int64_t> free,
+                                    std::optional<int64_t> planned) {
+  for (const std::string& text : ranks.gather(free ? std::to_string(*free) : "")) {
+    if (const auto bytes = parse_integer(text))
+      planned = std::min(*bytes, planned.value_or(*bytes));
+  }
+  return planned;
+}
+
+void log_provenance(const mllog::Writer& log, const Device& device, Precision precision) {
+  mllog::Object facts = {{"mpi", mpi_version()},
+                         {"compiler", __VERSION__},
+                         {"precision", precision == Precision::kBf16 ? "bf16" : "fp32"}};
+  for (const auto& [name, value] : device.describe()) facts.emplace_back(name, value);
+  log.event(mllog::kProvenanceKey, facts);
+}
+
+int train(const Options& options, const Ranks& ranks) {
+  const mllog::Writer log(ranks.is_first() ? stdout : nullptr);
+  log_submission(log, options);
+  const Problem problem = load_problem(options);
+  Watchdog watchdog(kProgram, ranks, Seconds(options.timeout));
+
+  const bool gpu = wants_gpu(options);
+  const std::unique_ptr<Device> device =
+      gpu ? open_gpu(ranks, options.gpus_per_node) : open_cpus(ranks);
+  const int hosts = share_of_host(ranks).hosts;
+  Resources resources =
+      resources_for(options, ranks.size(), (ranks.size() + hosts - 1) / hosts, gpu);
+  resources.bytes_per_rank = least_memory(ranks, device->free_bytes(), resources.bytes_per_rank);
+  const BackendSettings settings{
+      .spec = problem.spec,
+      .plan = plan_within_memory(problem.spec, resources, options.replicate_below_rows),
+      .local_batch = resources.local_batch(),
+      .precision = options.precision_on(gpu),
+      .learning_rate = static_cast<float>(options.learning_rate),
+      .freeze_tables = options.freeze_tables,
+      .seed = static_cast<uint64_t>(options.seed)};
+
+  log.comment(trim(describe(problem, settings.plan, resources)));
+  log_hyperparameters(log, options, problem, resources.global_batch);
+  log_provenance(log, *device, settings.precision);
+  if (device->is_shared())
+    log.event(mllog::kCaveatKey, gpu ? "ranks share a GPU" : "ranks share a CPU");
+
+  const std::unique_ptr<Backend> backend = device->make_backend(settings);
+  watchdog.note_progress();
+  const std::optional<std::string> failure =
+      Trainer(options, problem, *backend, ranks, log, watchdog).run();
+  if (failure && ranks.is_first()) log_failure(kProgram, Ranks::alone(), *failure);
+  return failure ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace mlbench::dlrm
+
+int main(int argc, char** argv) {
+  using namespace mlbench;
+  return report_errors(dlrm::kProgram, [&] {
+    dlrm::Options options;
+    CommandLine line(dlrm::kProgram, "Trains MLPerf's DLRM-DCNv2, alone or under mpirun or srun.");
+    line.set_examples(
+        {"mpirun -n 2 mlbench-dlrm --max-table-rows 10000 --batch-size 512 --steps 20"});
+    dlrm::add_options(line, options);
+    line.set_action([&] {
+      return run_ranks(dlrm::kProgram,
+                       [&](const Ranks& ranks) { return dlrm::train(options, ranks); });
+    });
+    return line.run({argv + 1, argv + argc});
+  });
+}

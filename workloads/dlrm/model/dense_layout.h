@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "workloads/dlrm/model/spec.h"
+
+namespace mlbench::dlrm {
+
+/// The dense features are padded with zeros to this width, which suits the matrix units.
+inline constexpr int kPaddedFeatures = 16;
+
+/// A linear map whose weight is `outputs` rows of `inputs` values. Offsets are into the flat
+/// buffer.
+struct Linear {
+  std::string name;
+  int inputs = 0;
+  int outputs = 0;
+  int64_t weight = 0;
+  int64_t bias = -1;  ///< -1: none.
+
+  int64_t weight_size() const { return int64_t{inputs} * outputs; }
+};
+
+/// x' = x0 * up(down(x)) + x
+struct CrossLayer {
+  Linear down;
+  Linear up;
+};
+
+/// Where each dense parameter lies in one flat buffer. Gradients and Adagrad state mirror it, so
+/// one all-reduce or one optimiser pass covers any run of layers.
+///
+/// The large weights come first, in the order in which the backward pass finishes with them.
+struct DenseLayout {
+  explicit DenseLayout(const ModelSpec& spec);
+
+  std::vector<Linear> bottom;
+  std::vector<CrossLayer> cross;
+  std::vector<Linear> top;
+  Linear head;
+  int64_t small_begin = 0;  ///< From here on lie the bottom MLP, the head and all biases.
+  int64_t size = 0;
+
+  /// In the order of the forward pass.
+  std::vector<const Linear*> all() const;
+  /// Without padding.
+  int64_t parameter_count() const;
+  /// Sets the first `size` values to their initial ones.
+  void initialize(uint64_t seed, std::span<float> values) const;
+};
+
+/// A table's initial values are uniform within plus and minus this.
+float table_bound(const Table& table);
+
+}  // namespace mlbench::dlrm

@@ -1,0 +1,58 @@
+#include "workloads/dlrm/model/dense_layout.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "workloads/dlrm/model/routing.h"
+
+namespace mlbench::dlrm {
+namespace {
+
+double root_mean_square(std::span<const float> values) {
+  double sum = 0;
+  for (const double value : values) sum += value * value;
+  return std::sqrt(sum / values.size());
+}
+
+TEST(DenseLayout, TheMlperfModelHasItsPublishedSizes) {
+  const ModelSpec spec = ModelSpec::mlperf();
+  int64_t rows = 0;
+  for (const Table& table : spec.tables) rows += table.rows;
+  EXPECT_EQ(rows, 204'184'588);
+  EXPECT_EQ(record_words(spec.tables) * 4, 912);
+  EXPECT_EQ(spec.width(), 3456);
+  EXPECT_EQ(DenseLayout(spec).parameter_count(), 16'044'545);
+}
+
+TEST(DenseLayout, InitialValuesHaveTheirDistributions) {
+  const ModelSpec spec{.tables = {{400, 1}},
+                       .dim = 64,
+                       .bottom = {512},
+                       .cross_layers = 1,
+                       .cross_rank = 72,
+                       .top = {256}};
+  const DenseLayout layout(spec);
+  std::vector<float> values(layout.size);
+  layout.initialize(1, values);
+  const auto weight = [&](const Linear& layer) {
+    return std::span(values).subspan(layer.weight, layer.weight_size());
+  };
+
+  // Uniform within b has a root mean square of b / sqrt(3); a normal's tail goes far beyond that.
+  EXPECT_NEAR(root_mean_square(weight(layout.top[0])), std::sqrt(1.0 / 128 / 3), 0.001);
+  EXPECT_NEAR(std::ranges::max(weight(layout.bottom[0])), std::sqrt(1.0 / 13), 0.001);
+  EXPECT_EQ(weight(layout.bottom[0])[kDenseFeatures], 0);
+  EXPECT_NEAR(root_mean_square(weight(layout.cross[0].up)), 0.1, 0.003);
+  EXPECT_GT(std::ranges::max(weight(layout.cross[0].up)), 0.3);
+  EXPECT_EQ(values[layout.cross[0].up.bias], 0);
+  EXPECT_NE(values[layout.top[0].bias], 0);
+
+  std::vector<float> rows(size_t{400} * 64);
+  initialize_rows(spec, Routing(spec, *plan_shards(spec.tables, {})).owners[0], 1, rows.data());
+  EXPECT_NEAR(root_mean_square(rows), 0.05 / std::sqrt(3), 0.001);
+}
+
+}  // namespace
+}  // namespace mlbench::dlrm

@@ -1,0 +1,92 @@
+#include "workloads/dlrm/model/footprint.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/text.h"
+#include "support/units.h"
+#include "workloads/dlrm/model/dense_layout.h"
+
+namespace mlbench::dlrm {
+namespace {
+
+int64_t bytes_per_row(const ModelSpec& spec) { return int64_t{spec.dim} * 2 * sizeof(float); }
+
+std::optional<ShardPlan> try_planning(const ModelSpec& spec, const Resources& resources,
+                                      int64_t replicate_below_rows) {
+  ShardingLimits limits{resources.ranks, resources.ranks_per_node, replicate_below_rows};
+  std::optional<ShardPlan> plan = plan_shards(spec.tables, limits);
+  if (!resources.bytes_per_rank) return plan;
+
+  // Working memory depends on the plan, so the room for rows shrinks until the two agree.
+  while (plan) {
+    int64_t working = 0;
+    bool fits = true;
+    for (int rank = 0; rank < resources.ranks; ++rank) {
+      const Footprint footprint = footprint_of(spec, *plan, resources, rank);
+      working = std::max(working, footprint.working);
+      fits &= footprint.total() <= *resources.bytes_per_rank;
+    }
+    if (fits) break;
+    const int64_t room = (*resources.bytes_per_rank - working) / bytes_per_row(spec);
+    limits.rows_per_rank = std::min(room, limits.rows_per_rank - 1);
+    plan = plan_shards(spec.tables, limits);
+  }
+  return plan;
+}
+
+}  // namespace
+
+Footprint footprint_of(const ModelSpec& spec, const ShardPlan& plan, const Resources& resources,
+                       int rank) {
+  constexpr int64_t kBytesPerParameter = 14;  // Weight, gradient, state and a 16-bit copy.
+  constexpr int64_t kBytesPerKey = 80;        // Records, slots and sort buffers, for two batches.
+  const DenseLayout layout(spec);
+  const int64_t local = resources.local_batch();
+
+  // Each layer's output and its gradient, and two more of the width for each cross layer.
+  int64_t values = local * spec.width() * 2 * (spec.cross_layers + 1);
+  for (const Linear* layer : layout.all()) values += local * layer->outputs * 2;
+  int64_t keys = 0;
+  for (const Shard& shard : plan.shards) {
+    const int64_t samples = local * (shard.owner == rank && plan.ranks > 1 ? plan.ranks + 1 : 1);
+    keys += samples * spec.tables[shard.table].hot;
+    if (plan.ranks > 1) values += samples * spec.dim;
+  }
+  const int64_t parameters = layout.size + plan.rows_of(kEveryRank) * spec.dim;
+  // For training and for evaluation.
+  const int64_t resident = 2 * local * resources.resident_batches * record_words(spec.tables) * 4;
+  return {.tables = plan.rows_of(rank) * bytes_per_row(spec),
+          .working = parameters * kBytesPerParameter + values * resources.activation_bytes +
+                     keys * kBytesPerKey + resident};
+}
+
+ShardPlan plan_within_memory(const ModelSpec& spec, const Resources& resources,
+                             int64_t replicate_below_rows) {
+  if (auto plan = try_planning(spec, resources, replicate_below_rows)) return *plan;
+
+  int64_t tables = 0;
+  for (const Table& table : spec.tables) tables += table.rows * bytes_per_row(spec);
+  if (!resources.bytes_per_rank)
+    throw InputError("a {} cannot hold over 2^31 rows", resources.unit);
+
+  constexpr int64_t kMostTries = 64;
+  std::string advice = "lower max_table_rows or batch_size";
+  const int64_t least = std::max<int64_t>(resources.ranks + 1,
+                                          tables / std::max<int64_t>(*resources.bytes_per_rank, 1));
+  Resources larger = resources;
+  for (int64_t ranks = least; ranks < std::min<int64_t>(least + kMostTries, 1024); ++ranks) {
+    larger.ranks = static_cast<int>(ranks);
+    if (!try_planning(spec, larger, replicate_below_rows)) continue;
+    advice = fmt::format("it needs {} of that size, or a lower max_table_rows",
+                         count_of(ranks, resources.unit));
+    break;
+  }
+  throw InputError(
+      "the model does not fit in memory: its tables take {} with their optimiser state, "
+      "on {} with {} free{}; {}",
+      format_bytes(tables), count_of(resources.ranks, resources.unit),
+      format_bytes(*resources.bytes_per_rank), resources.ranks > 1 ? " each" : "", advice);
+}
+
+}  // namespace mlbench::dlrm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "workloads/dlrm/model/sharding.h"
+
+namespace mlbench::dlrm {
+
+/// The memory that a rank needs, in bytes.
+struct Footprint {
+  int64_t tables = 0;   ///< Its own rows with their Adagrad state.
+  int64_t working = 0;  ///< All else, estimated from above.
+
+  int64_t total() const { return tables + working; }
+};
+
+/// What a job has to train with.
+struct Resources {
+  int ranks = 1;
+  int ranks_per_node = 1;
+  int global_batch = 1;
+  int activation_bytes = 4;
+  int resident_batches = 0;
+  std::optional<int64_t> bytes_per_rank;  ///< Absent where it is not known.
+  const char* unit = "rank";              ///< What to call a rank in messages.
+
+  int local_batch() const { return (global_batch + ranks - 1) / ranks; }
+};
+
+Footprint footprint_of(const ModelSpec& spec, const ShardPlan& plan, const Resources& resources,
+                       int rank);
+
+/// A plan under which every rank's footprint fits. Throws InputError, saying how many ranks the
+/// model needs, if there is none.
+ShardPlan plan_within_memory(const ModelSpec& spec, const Resources& resources,
+                             int64_t replicate_below_rows);
+
+}  // namespace mlbench::dlrm

@@ -1,0 +1,148 @@
+#include "workloads/dlrm/problem.h"
+
+#include "support/error.h"
+#include "support/units.h"
+#include "workloads/dlrm/data/criteo_text.h"
+#include "workloads/dlrm/data/raw_file.h"
+#include "workloads/dlrm/data/synthetic.h"
+#include "workloads/dlrm/model/dense_layout.h"
+
+namespace mlbench::dlrm {
+namespace {
+
+constexpr int64_t kMlperfTrainSamples = 4'195'197'692;
+constexpr int64_t kMlperfEvalSamples = 89'137'319;
+constexpr double kMlperfTarget = 0.80275;
+
+std::vector<Table> capped(std::vector<Table> tables, int64_t most_rows) {
+  for (Table& table : tables)
+    table.rows = most_rows > 0 ? std::min(table.rows, most_rows) : table.rows;
+  return tables;
+}
+
+void generate_data(const Options& options, Problem& problem) {
+  if (!options.allow_synthetic || !options.eval.empty()) {
+    throw InputError("no training data: set data.train{}",
+                     options.eval.empty() ? " and data.eval" : "");
+  }
+  const auto make = [&](int64_t first, int64_t samples) {
+    const SyntheticSettings settings{static_cast<uint64_t>(options.synthetic_seed),
+                                     options.synthetic_skew};
+    return make_synthetic(capped(problem.spec.tables, options.max_table_rows), settings, first,
+                          samples);
+  };
+  problem.format = "synthetic";
+  problem.caveats.emplace_back("synthetic data");
+  problem.train = make(options.synthetic_eval_samples, options.synthetic_train_samples);
+  if (options.synthetic_eval_samples > 0) problem.eval = make(0, options.synthetic_eval_samples);
+}
+
+void open_files(const Options& options, Problem& problem) {
+  std::vector<Path> files = {options.train};
+  if (!options.eval.empty()) files.emplace_back(options.eval);
+  const bool text = looks_like_text(files.front());
+  if (looks_like_text(files.back()) != text) {
+    throw InputError("of {} and {}, one is text and the other is not", options.train, options.eval);
+  }
+
+  std::vector<std::unique_ptr<Dataset>> sets;
+  if (text) {
+    sets = load_criteo_text(files, {options.multi_hot.begin(), options.multi_hot.end()});
+  } else {
+    for (const Path& file : files) sets.push_back(open_raw_file(file, problem.spec.tables));
+  }
+  problem.format = text ? "Criteo text" : "HugeCTR raw";
+  problem.train = std::move(sets.front());
+  if (sets.size() > 1) problem.eval = std::move(sets.back());
+  if (problem.train->samples() != kMlperfTrainSamples || !problem.eval ||
+      problem.eval->samples() != kMlperfEvalSamples) {
+    problem.caveats.emplace_back("not the full MLPerf data");
+  }
+}
+
+void note_caveats(const Options& options, Problem& problem) {
+  const auto note = [&](bool applies, const char* caveat) {
+    if (applies) problem.caveats.emplace_back(caveat);
+  };
+  const auto size_of = [](const ModelSpec& spec) {
+    int64_t size = DenseLayout(spec).parameter_count();
+    for (const Table& table : spec.tables) size += table.rows * spec.dim;
+    return size;
+  };
+  const ModelSpec official = ModelSpec::mlperf();
+  note(problem.spec != official,
+       size_of(problem.spec) < size_of(official) ? "shrunken model" : "altered model");
+  note(options.target_auc == 0, "no quality target");
+  note(options.target_auc > 0 && options.target_auc < kMlperfTarget, "lowered target");
+  note(options.resident_batches > 0, "resident batches");
+  note(options.freeze_tables, "frozen tables");
+}
+
+std::string list_shards(const ModelSpec& spec, const std::vector<Shard>& shards) {
+  Strings names;
+  for (const Shard& shard : shards) {
+    const bool whole = shard.rows() == spec.tables[shard.table].rows;
+    names.push_back(whole ? std::to_string(shard.table)
+                          : fmt::format("{}[{}:{}]", shard.table, shard.row_begin, shard.row_end));
+  }
+  return names.empty() ? "none" : join(names, " ");
+}
+
+}  // namespace
+
+Problem load_problem(const Options& options) {
+  options.validate();
+  Problem problem{.spec = options.model()};
+  (options.train.empty() ? generate_data : open_files)(options, problem);
+  problem.spec.tables = capped(problem.train->tables(), options.max_table_rows);
+  if (options.target_auc > 0 && !problem.eval) {
+    throw InputError("target_auc needs samples to evaluate on: set data.eval, or target_auc to 0");
+  }
+  note_caveats(options, problem);
+  return problem;
+}
+
+Resources resources_for(const Options& options, int ranks, int ranks_per_node, bool gpu) {
+  const bool half_width = gpu && options.precision_on(gpu) == Precision::kBf16;
+  std::optional<int64_t> bytes;
+  if (gpu && options.gpu_memory_gb > 0) {
+    constexpr double kKeptByCudaAndNccl = 2.5e9;
+    const int sharers =
+        options.gpus_per_node > 0 ? (ranks_per_node - 1) / options.gpus_per_node + 1 : 1;
+    bytes = static_cast<int64_t>(
+        std::max(options.gpu_memory_gb * 1e9 / sharers - kKeptByCudaAndNccl, 0.0));
+  }
+  return {.ranks = ranks,
+          .ranks_per_node = ranks_per_node,
+          .global_batch = options.global_batch(ranks),
+          .activation_bytes = half_width ? 2 : 4,
+          .resident_batches = options.resident_batches,
+          .bytes_per_rank = bytes,
+          .unit = gpu ? "GPU" : "rank"};
+}
+
+std::string describe(const Problem& problem, const ShardPlan& plan, const Resources& resources) {
+  const ModelSpec& spec = problem.spec;
+  int64_t rows = 0;
+  for (const Table& table : spec.tables) rows += table.rows;
+  std::string text = fmt::format(
+      "Model: {} with {} rows of {} values; {} dense parameters\n"
+      "Data: {}; {} samples to train on and {} to evaluate; batches of {}\n",
+      count_of(std::ssize(spec.tables), "table"), rows, spec.dim,
+      DenseLayout(spec).parameter_count(), problem.format, problem.train->samples(),
+      problem.eval ? problem.eval->samples() : 0, resources.global_batch);
+  if (!problem.caveats.empty()) text += fmt::format("Caveats: {}\n", join(problem.caveats, ", "));
+  if (plan.ranks > 1) {
+    text += fmt::format("Replicated tables: {}\n", list_shards(spec, plan.shards_of(kEveryRank)));
+  }
+  for (int rank = 0; rank < plan.ranks; ++rank) {
+    const Footprint memory = footprint_of(spec, plan, resources, rank);
+    text +=
+        fmt::format("{} {}: {} of tables and state, about {} besides; tables {}\n", resources.unit,
+                    rank, format_bytes(memory.tables), format_bytes(memory.working),
+                    plan.ranks > 1 ? list_shards(spec, plan.shards_of(rank)) : "all");
+  }
+  return text;
+}
+
+}  // namespace mlbench::dlrm

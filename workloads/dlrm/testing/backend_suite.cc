@@ -1,0 +1,311 @@
+#include "workloads/dlrm/testing/backend_suite.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "workloads/dlrm/auc.h"
+#include "workloads/dlrm/data/synthetic.h"
+#include "workloads/dlrm/data/testing.h"
+#include "workloads/dlrm/model/dense_layout.h"
+#include "workloads/dlrm/testing/reference.h"
+
+namespace mlbench::dlrm {
+namespace {
+
+using reference::Tensors;
+using Records = std::vector<int32_t>;
+
+constexpr double kRate = 0.002;
+
+/// With several ranks its tables are replicated, owned whole and split by row. The two of three
+/// rows make every id repeat, within bags too, and some rows very hot.
+const ModelSpec kMixed{.tables = {{3, 4}, {40, 2}, {500, 24}, {300, 1}, {90, 5}, {3, 1}},
+                       .dim = 16,
+                       .bottom = {24},
+                       .cross_layers = 3,
+                       .cross_rank = 8,
+                       .top = {32, 16}};
+/// It has fewer tables than ranks, and none that is replicated.
+const ModelSpec kOneTable{
+    .tables = {{70, 2}}, .dim = 8, .bottom = {}, .cross_layers = 1, .cross_rank = 16, .top = {8}};
+/// Its rows are as wide as MLPerf's, which is what the tuned kernels are shaped for.
+const ModelSpec kWide{.tables = {{5, 3}, {200, 40}},
+                      .dim = 128,
+                      .bottom = {16},
+                      .cross_layers = 3,
+                      .cross_rank = 128,
+                      .top = {32, 16}};
+
+struct Model {
+  Tensors weights;
+  Tensors state;
+};
+
+double distance(const std::vector<double>& actual, const std::vector<double>& expected) {
+  double error = 0;
+  double norm = 0;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    error += std::pow(actual.at(i) - expected[i], 2);
+    norm += std::pow(expected[i], 2);
+  }
+  return error == 0 ? 0 : std::sqrt(error / norm);
+}
+
+void expect_near(const Tensors& actual, const Tensors& expected, double tolerance,
+                 const char* what) {
+  for (const auto& [name, values] : expected) {
+    EXPECT_LE(distance(actual.at(name), values), tolerance) << what << " of " << name;
+  }
+}
+
+/// A back end on some ranks, seen as one model that takes global batches.
+class Subject {
+ public:
+  Subject(const BackendUnderTest& kind, const Ranks& ranks, const ModelSpec& spec, int global_batch,
+          bool freeze_tables = false, double rate = kRate)
+      : ranks_(ranks),
+        batching_{global_batch, ranks.rank(), ranks.size()},
+        settings_{spec,
+                  *plan_shards(spec.tables, {ranks.size(), 2, 50}),
+                  batching_.local_batch(),
+                  kind.precision,
+                  static_cast<float>(rate),
+                  freeze_tables,
+                  7},
+        device_(kind.open(ranks)),
+        backend_(device_->make_backend(settings_)) {}
+
+  Backend& backend() { return *backend_; }
+  double take_loss() { return ranks_.total(backend_->take_loss()); }
+
+  Batch share_of(const Records& records) const {
+    const int64_t words = record_words(settings_.spec.tables);
+    const auto samples = static_cast<int>(records.size() / words);
+    const int first = std::min(ranks_.rank() * batching_.local_batch(), samples);
+    return {records.data() + first * words, std::min(batching_.local_batch(), samples - first),
+            samples};
+  }
+
+  Model model() {
+    const Snapshot snapshot = backend_->snapshot();
+    return {name_all(snapshot.dense.weights, snapshot.shards.weights),
+            name_all(snapshot.dense.state, snapshot.shards.state)};
+  }
+
+ private:
+  Tensors name_all(const std::vector<float>& dense, const std::vector<float>& own_rows) const {
+    const ModelSpec& spec = settings_.spec;
+    const DenseLayout layout(spec);
+    Tensors tensors;
+    for (const Linear* layer : layout.all()) {
+      const int columns = layer == layout.bottom.data() ? kDenseFeatures : layer->inputs;
+      auto& weight = tensors[layer->name + ".weight"];
+      for (int64_t row = 0; row < layer->outputs; ++row) {
+        std::copy_n(&dense[layer->weight + row * layer->inputs], columns,
+                    std::back_inserter(weight));
+      }
+      if (layer->bias < 0) continue;
+      std::copy_n(&dense[layer->bias], layer->outputs,
+                  std::back_inserter(tensors[layer->name + ".bias"]));
+    }
+
+    const float* replicated = dense.data() + layout.size;
+    const float* own = own_rows.data();
+    for (const Shard& shard : settings_.plan.shards) {
+      std::vector<double> rows(shard.rows() * spec.dim);
+      if (shard.owner == kEveryRank || shard.owner == ranks_.rank()) {
+        const float*& source = shard.owner == kEveryRank ? replicated : own;
+        std::copy_n(std::exchange(source, source + rows.size()), rows.size(), rows.begin());
+      }
+      if (shard.owner != kEveryRank) ranks_.sum(rows);
+      std::ranges::copy(rows, std::back_inserter(tensors["table." + std::to_string(shard.table)]));
+    }
+    return tensors;
+  }
+
+  Ranks ranks_;
+  Batching batching_;
+  BackendSettings settings_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<Backend> backend_;
+};
+
+/// Samples whose ids also run past the model's tables, as a capped model's do. None comes within
+/// `margin` of a ReLU's kink, where rounding would flip a unit and hide errors smaller than that.
+Records draw_samples(const ModelSpec& spec, const Tensors& weights, int count, uint64_t seed,
+                     double margin) {
+  std::vector<Table> tables = spec.tables;
+  tables.front().rows *= 2;
+  const auto data = make_synthetic(tables, {.seed = seed}, 0, 1'000'000);
+  Records records;
+  for (int64_t sample = 0; count > 0; ++sample) {
+    const Records record = words_of(*data, sample, 1);
+    if (margin > 0 && reference::evaluate(spec, weights, record.data()).kink_distance < margin)
+      continue;
+    records.insert(records.end(), record.begin(), record.end());
+    --count;
+  }
+  return records;
+}
+
+/// Adagrad's update is solved for the gradient, which checks the tables' too, though no back end
+/// stores those.
+Tensors gradients_between(const Model& before, const Model& after) {
+  Tensors gradients = before.weights;
+  for (auto& [name, values] : gradients) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = (values[i] - after.weights.at(name)[i]) / kRate *
+                  (std::sqrt(after.state.at(name)[i]) + 1e-8);
+    }
+  }
+  return gradients;
+}
+
+void expect_steps_match_the_reference(const BackendUnderTest& kind, const ModelSpec& spec,
+                                      int batch) {
+  const bool exact = kind.precision == Precision::kFp32;
+  const double tolerance = exact ? 1e-4 : 0.04;
+  Subject subject(kind, Ranks::world(), spec, batch);
+  Model before = subject.model();
+  // The short batch leaves the last ranks without samples.
+  for (const int samples : {batch, batch, batch / 4, batch}) {
+    SCOPED_TRACE(samples);
+    const uint64_t seed = std::bit_cast<uint64_t>(before.weights.at("head.bias")[0]);
+    const Records records = draw_samples(spec, before.weights, samples, seed, exact ? 1e-4 : 0.02);
+    Tensors gradients = reference::zeros_like(before.weights);
+    double loss = 0;
+    for (size_t at = 0; at < records.size(); at += record_words(spec.tables)) {
+      loss +=
+          reference::evaluate(spec, before.weights, &records[at], &gradients, 1.0 / samples).loss;
+    }
+    Model expected = before;
+    reference::adagrad(expected.weights, expected.state, gradients, kRate);
+
+    subject.backend().train(subject.share_of(records));
+    EXPECT_NEAR(subject.take_loss() / loss, 1, tolerance / 10);
+    const Model after = subject.model();
+    expect_near(gradients_between(before, after), gradients, tolerance, "gradient");
+    expect_near(after.state, expected.state, 2 * tolerance, "state");
+    // A first update is the rate times the gradient's sign, which bf16 may flip where that is tiny.
+    // So in bf16 it is the back end's own gradient from which the weights must follow exactly.
+    if (!exact) {
+      expected = before;
+      reference::adagrad(expected.weights, expected.state, gradients_between(before, after), kRate);
+    }
+    expect_near(after.weights, expected.weights, 1e-3, "weights");
+    before = after;
+  }
+}
+
+}  // namespace
+
+void PrintTo(const BackendUnderTest& backend, std::ostream* out) { *out << backend.name; }
+
+void BackendSuite::SetUp() {
+  if (const std::string obstacle = GetParam().obstacle(); !obstacle.empty())
+    GTEST_SKIP() << obstacle;
+}
+
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(BackendSuite);
+
+TEST_P(BackendSuite, StepsMatchTheReference) {
+  expect_steps_match_the_reference(GetParam(), kMixed, 203);
+}
+
+TEST_P(BackendSuite, StepsMatchWithFewerTablesThanRanks) {
+  expect_steps_match_the_reference(GetParam(), kOneTable, 64);
+}
+
+TEST_P(BackendSuite, StepsMatchAtFullWidth) {
+  expect_steps_match_the_reference(GetParam(), kWide, 150);
+}
+
+TEST_P(BackendSuite, AnyNumberOfRanksTrainsAsOneDoes) {
+  const bool exact = GetParam().precision == Precision::kFp32;
+  Subject together(GetParam(), Ranks::world(), kMixed, 100);
+  Subject alone(GetParam(), Ranks::alone(), kMixed, 100);
+  EXPECT_EQ(together.model().weights, alone.model().weights);
+  // Nothing waits between these steps, so they overlap as they do in training.
+  for (int step = 0; step < 10; ++step) {
+    const Records records = draw_samples(kMixed, {}, 100, step, 0);
+    together.backend().train(together.share_of(records));
+    alone.backend().train(alone.share_of(records));
+  }
+  EXPECT_NEAR(together.take_loss() / alone.take_loss(), 1, exact ? 1e-5 : 3e-3);
+  expect_near(together.model().weights, alone.model().weights, exact ? 1e-3 : 0.3, "weights");
+}
+
+TEST_P(BackendSuite, TimedAndResidentStepsGiveTheSameBits) {
+  Subject plain(GetParam(), Ranks::world(), kWide, 300);
+  Subject other(GetParam(), Ranks::world(), kWide, 300);
+  std::vector<Records> batches;
+  for (int step = 0; step < 6; ++step) batches.push_back(draw_samples(kWide, {}, 300, step, 0));
+  for (const Records& records : batches) plain.backend().train(plain.share_of(records));
+  const Model expected = plain.model();
+  for (const Records& records : batches) {
+    EXPECT_GT(other.backend()
+                  .train_and_time(other.backend().make_resident(other.share_of(records)))
+                  .dense,
+              0);
+  }
+  EXPECT_TRUE(other.model().weights == expected.weights);
+}
+
+TEST_P(BackendSuite, AucCountsEveryPairOnceWithTiesAsHalves) {
+  Subject subject(GetParam(), Ranks::world(), kMixed, 64);
+  const Tensors weights = subject.model().weights;
+  const int64_t words = record_words(kMixed.tables);
+  // Logits far enough apart that rounding cannot reorder them, each used with both labels.
+  std::map<double, Records> by_logit;
+  for (int seed = 0; seed < 300; ++seed) {
+    Records record = draw_samples(kMixed, {}, 1, seed, 0);
+    const double logit = reference::evaluate(kMixed, weights, record.data()).logit;
+    const auto neighbour = by_logit.lower_bound(logit - 0.004);
+    if (neighbour == by_logit.end() || neighbour->first > logit + 0.004) by_logit[logit] = record;
+  }
+  EXPECT_GE(by_logit.size(), 5);
+
+  for (const int samples : {150, 70}) {
+    std::vector<std::pair<double, int>> scored;
+    Records batch;
+    for (int sample = 0; sample < samples; ++sample) {
+      const auto& [logit, record] = *std::next(by_logit.begin(), sample % std::ssize(by_logit));
+      batch.insert(batch.end(), record.begin(), record.end());
+      *(batch.end() - words) = scored.emplace_back(logit, sample * sample % 7 < 2).second;
+      if (std::ssize(batch) < 64 * words && sample + 1 < samples) continue;
+      subject.backend().score(subject.share_of(batch));
+      batch.clear();
+    }
+    double wins = 0;
+    double pairs = 0;
+    for (const auto& [high, clicked] : scored) {
+      for (const auto& [low, also_clicked] : scored) {
+        if (clicked == 0 || also_clicked == 1) continue;
+        wins += high > low ? 1 : high == low ? 0.5 : 0;
+        ++pairs;
+      }
+    }
+    EXPECT_DOUBLE_EQ(take_auc(subject.backend(), Ranks::world(), samples).value_or(-1),
+                     wins / pairs);
+  }
+  EXPECT_EQ(subject.model().weights, weights);
+}
+
+TEST_P(BackendSuite, FrozenTablesStayAsTheyWere) {
+  Subject subject(GetParam(), Ranks::world(), kMixed, 64, true);
+  const Tensors before = subject.model().weights;
+  const Records records = draw_samples(kMixed, {}, 64, 1, 0);
+  subject.backend().train(subject.share_of(records));
+  for (const auto& [name, values] : subject.model().weights) {
+    EXPECT_EQ(values == before.at(name), name.starts_with("table")) << name;
+  }
+}
+
+TEST_P(BackendSuite, DivergenceShowsInTheLoss) {
+  Subject subject(GetParam(), Ranks::world(), kMixed, 64, false, 1e30);
+  const Records records = draw_samples(kMixed, {}, 64, 1, 0);
+  for (int step = 0; step < 3; ++step) subject.backend().train(subject.share_of(records));
+  EXPECT_FALSE(std::isfinite(subject.take_loss()));
+}
+
+}  // namespace mlbench::dlrm

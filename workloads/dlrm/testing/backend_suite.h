@@ -1,0 +1,28 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "workloads/common/ranks.h"
+#include "workloads/dlrm/backend.h"
+
+namespace mlbench::dlrm {
+
+struct BackendUnderTest {
+  std::string name;
+  std::function<std::unique_ptr<Device>(const Ranks&)> open;
+  Precision precision;
+  /// Why it cannot run here, or "".
+  std::function<std::string()> obstacle = [] { return ""; };
+};
+
+void PrintTo(const BackendUnderTest& backend, std::ostream* out);
+
+/// The tests that every back end must pass, on any number of ranks.
+class BackendSuite : public testing::TestWithParam<BackendUnderTest> {
+ protected:
+  void SetUp() override;
+};
+
+}  // namespace mlbench::dlrm

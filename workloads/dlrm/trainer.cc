@@ -1,0 +1,173 @@
+#include "workloads/dlrm/trainer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/error.h"
+#include "workloads/dlrm/auc.h"
+
+namespace mlbench::dlrm {
+namespace {
+
+/// Looking at the loss makes the host wait for the GPU, so it is done only this often.
+constexpr int64_t kStepsBetweenChecks = 100;
+
+/// Ends training. All ranks come to it together, so they can close the log in good order.
+class RunFailed : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace
+
+Trainer::Trainer(const Options& options, const Problem& problem, Backend& backend,
+                 const Ranks& ranks, const mllog::Writer& log, Watchdog& watchdog)
+    : options_(options),
+      problem_(problem),
+      backend_(backend),
+      ranks_(ranks),
+      log_(log),
+      watchdog_(watchdog),
+      batching_{options.global_batch(ranks.size()), ranks.rank(), ranks.size()},
+      train_(*problem.train, batching_, backend, options) {
+  if (problem.eval) eval_.emplace(*problem.eval, batching_, backend, options);
+}
+
+std::optional<std::string> Trainer::run() {
+  ranks_.barrier();
+  log_.stop("init_stop");
+  log_.start("run_start");
+  train_.start();
+  if (eval_) eval_->start();
+
+  std::optional<std::string> failure;
+  log_.start("epoch_start", position());
+  try {
+    train_to_the_end();
+  } catch (const RunFailed& error) {
+    failure = error.what();
+  }
+  log_.stop("epoch_stop", position());
+  mllog::Object outcome = position();
+  outcome.emplace_back("status", failure ? "aborted" : "success");
+  log_.stop("run_stop", outcome);
+
+  if (training_seconds_ > 0) {
+    log_.comment(fmt::format("{} steps: {:.3f} ms a step, {:.0f} samples/s", step_,
+                             training_seconds_ / step_ * 1e3, samples_ / training_seconds_));
+  }
+  if (!failure) report_phases();
+  return failure;
+}
+
+void Trainer::train_to_the_end() {
+  const Dataset& data = *problem_.train;
+  const int64_t last_step =
+      options_.steps > 0 ? options_.steps
+                         : std::llround(std::ceil(options_.epochs * batching_.batches_in(data)));
+  const auto scheduled =
+      static_cast<int64_t>(options_.eval_interval * data.samples() / batching_.global_batch);
+  const int64_t interval =
+      eval_ && options_.eval_interval > 0 ? std::max<int64_t>(scheduled, 1) : last_step;
+
+  double best = 0;
+  while (step_ < last_step) {
+    train_until(std::min(step_ + interval, last_step));
+    if (eval_) best = std::max(best, evaluate());
+    if (options_.target_auc > 0 && best >= options_.target_auc) return;
+  }
+  if (options_.target_auc > 0) {
+    throw RunFailed("the best AUC in {} steps was {:.5f}, short of the target {}", step_, best,
+                    options_.target_auc);
+  }
+}
+
+void Trainer::train_until(int64_t last_step) {
+  while (step_ < last_step) {
+    const Stopwatch stretch;
+    int64_t samples = 0;
+    for (const int64_t end = std::min(step_ + kStepsBetweenChecks, last_step); step_ < end;
+         ++step_) {
+      const Batch batch = train_.next();
+      backend_.train(batch);
+      samples += batch.global_samples;
+      watchdog_.note_progress();
+    }
+    samples_ += samples;
+    loss_ = mean_loss(samples);
+    training_seconds_ += stretch.seconds();
+    if (step_ == last_step || since_report_.elapsed() > Seconds(2)) report_speed();
+  }
+}
+
+double Trainer::mean_loss(int64_t samples) {
+  const double loss = ranks_.total(backend_.take_loss()) / samples;
+  if (!std::isfinite(loss)) {
+    throw RunFailed("the loss is NaN or infinite by step {}; is the learning rate too high?",
+                    step_);
+  }
+  return loss;
+}
+
+double Trainer::evaluate() {
+  log_.start("eval_start", position());
+  const Stopwatch evaluating;
+  int64_t samples = 0;
+  for (int64_t i = 0; i < eval_->batches(); ++i) {
+    const Batch batch = eval_->next();
+    backend_.score(batch);
+    samples += batch.global_samples;
+    watchdog_.note_progress();
+  }
+  const double loss = mean_loss(samples);
+  const std::optional<double> auc = take_auc(backend_, ranks_, samples);
+  if (!auc)
+    throw RunFailed("there is no AUC, as all {} evaluation samples have the same label", samples);
+  const double rate = samples / evaluating.seconds();
+
+  log_.event("eval_accuracy", *auc, position());
+  log_.stop("eval_stop", position());
+  log_.event(mllog::kStatsKey,
+             mllog::Object{{"eval_loss", loss}, {"eval_samples_per_second", rate}}, position());
+  return *auc;
+}
+
+void Trainer::report_speed() {
+  since_report_ = Stopwatch();
+  log_.event(mllog::kStatsKey,
+             mllog::Object{{"step_ms", training_seconds_ / step_ * 1e3},
+                           {"samples_per_second", samples_ / training_seconds_},
+                           {"input_wait_ms", train_.seconds_waited() / step_ * 1e3},
+                           {"loss", loss_}},
+             position());
+}
+
+/// Extra steps after `run_stop`, so that timing their parts slows nothing that counts.
+void Trainer::report_phases() {
+  constexpr int kSteps = 3;
+  const std::pair<const char*, double PhaseTimes::*> phases[] = {
+      {"input", &PhaseTimes::input},
+      {"embeddings", &PhaseTimes::embeddings},
+      {"dense", &PhaseTimes::dense},
+      {"communication", &PhaseTimes::communication},
+      {"optimizer", &PhaseTimes::optimizer}};
+  std::vector<PhaseTimes> steps(kSteps);
+  for (PhaseTimes& times : steps) {
+    times = backend_.train_and_time(train_.next());
+    watchdog_.note_progress();
+  }
+
+  mllog::Object medians;
+  for (const auto& [name, member] : phases) {
+    std::ranges::sort(steps, {}, member);
+    medians.emplace_back(fmt::format("phase_{}_ms", name), steps[kSteps / 2].*member);
+  }
+  log_.event(mllog::kStatsKey, medians, position());
+}
+
+mllog::Object Trainer::position() const {
+  return {{"epoch_num", static_cast<double>(samples_) / problem_.train->samples()},
+          {"step", step_}};
+}
+
+}  // namespace mlbench::dlrm
