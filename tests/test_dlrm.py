@@ -1,0 +1,133 @@
+"""The embedded DLRM through the harness, on CPUs."""
+
+import os
+import signal
+
+import numpy
+import pytest
+from harness import assignments, eventually, log_of, records, values
+
+TINY = {"params.steps": 4, "params.target_auc": 0, "params.synthetic_eval_samples": 500}
+
+
+def train(mlbench, settings, *options, code=0):
+    return mlbench.submit("dlrm_dcnv2", "--nexp", 1, *options, *assignments(settings), code=code)
+
+
+def failure_of(mlbench, settings):
+    run = train(mlbench, {"ranks_per_node": 2, "preflight": "[]"} | settings, code=1)
+    return run["trials"][0]["reason"]
+
+
+def raw_records(count):
+    """Valid records of HugeCTR's raw format."""
+    words = numpy.random.default_rng(1).integers(0, 3, (count, 228), dtype=numpy.int32)
+    words[:, 0] %= 2
+    return words
+
+
+def test_the_default_submission_converges(anywhere):
+    run = anywhere.submit("dlrm_dcnv2")
+    assert run["caveats"][:2] == ["synthetic data", "shrunken model"]
+    assert len({trial["seed"] for trial in run["trials"]}) == 3
+    assert all(trial["quality"] >= 0.82 for trial in run["trials"])
+    assert run["trials"][0]["metrics"].keys() >= {"step_ms", "samples_per_second", "phase_dense_ms"}
+    assert {"mpi", "onednn"} <= {row["name"] for row in run["provenance"]}
+    assert f"rank {run['ranks'] - 1}: " in log_of(run)
+
+    (scored,) = anywhere.json("latest", program="find_runtime")["sets"]
+    times = {record["key"]: record["time_ms"] for record in records(log_of(run))}
+    assert scored["runs"][0]["minutes"] == (times["run_stop"] - times["run_start"]) / 1000 / 60
+    assert scored["mean_minutes"] == pytest.approx(run["mean_minutes"])
+    assert (scored["score_minutes"], scored["runs_required"]) == (None, 10)
+    assert "synthetic data" in anywhere("runtime", "latest", "--require-score", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    "handicap", [{"params.freeze_tables": "true"}, {"params.learning_rate": 0, "params.steps": 1}]
+)
+def test_the_quick_target_takes_trained_tables(mlbench, handicap):
+    run = train(mlbench, handicap | {"cpus_per_rank": 1}, code=1)
+    assert max(values(log_of(run), "eval_accuracy")) < 0.78
+    assert "short of the target 0.82" in run["trials"][0]["reason"]
+    mlbench("runtime", "latest", code=1)
+
+
+def test_a_seed_replays_a_trial(mlbench):
+    def quality(seed):
+        return train(mlbench, TINY | {"seed": seed})["trials"][0]["quality"]
+
+    assert quality(5) == quality(5) != quality(6)
+
+
+def test_the_criteo_sample_reaches_pytorchs_quality(mlbench, shared_data):
+    data = {
+        f"data.{part}": shared_data / "criteo" / f"kaggle_{part}.tsv" for part in ("train", "eval")
+    }
+    run = train(mlbench, data | {"seed": 1}, "--preset", "criteo_sample")
+    assert run["trials"][0]["quality"] >= 0.738
+    assert values(log_of(run), "train_samples") == [18103]
+
+
+def test_a_raw_file_trains_alike_on_one_rank_and_three(mlbench):
+    raw_records(1300).tofile(mlbench.folder / "data.bin")
+    settings = TINY | {"data.train": "data.bin", "data.eval": "data.bin", "seed": 1}
+    one, three = (train(mlbench, settings | {"ranks_per_node": n})["trials"][0] for n in (1, 3))
+    assert three["metrics"]["eval_loss"] == pytest.approx(one["metrics"]["eval_loss"], rel=1e-4)
+    assert three["quality"] == pytest.approx(one["quality"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"data.train": "absent.tsv"}, "absent.tsv: No such file or directory"),
+        ({"preset": "criteo_sample"}, "set data.train and data.eval"),
+        ({"preset": "throughput", "gpus_per_node": 2, "gpu_memory_gb": 80}, "it needs 3 GPUs"),
+        ({"params.embedding_dim": 20}, "embedding_dim must be a multiple of 8"),
+    ],
+)
+def test_the_preflight_stops_a_doomed_submission(mlbench, settings, cause):
+    assert cause in mlbench("submit", "dlrm_dcnv2", *assignments(settings), code=2).stderr
+    assert not mlbench.results.exists()
+
+
+def test_dry_run_shows_the_placement(mlbench):
+    settings = {"preset": "throughput", "gpus_per_node": 8, "gpu_memory_gb": 80}
+    text = mlbench("submit", "dlrm_dcnv2", "--dry-run", *assignments(settings)).stdout
+    assert "Replicated tables: 3 5 6 7 8 12 13 15 16 17 18 24 25" in text
+    assert "GPU 7: " in text
+
+
+def test_a_bad_record_on_one_rank_ends_all(anywhere):
+    words = raw_records(4096)
+    words[1000, 14] = 40_000_000
+    words.tofile(anywhere.folder / "data.bin")
+    reason = failure_of(anywhere, TINY | {"data.train": "data.bin"})
+    assert "sample 1000: the id 40000000 is beyond the 40000000 rows of table 0" in reason
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"data.train": "absent.tsv"}, "absent.tsv: No such file or directory"),
+        ({"params.max_table_rows": 0, "params.embedding_dim": 1024}, "does not fit in memory"),
+        ({"params.learning_rate": 1e30}, "the loss is NaN"),
+    ],
+)
+def test_a_trial_ends_with_its_cause(mlbench, settings, cause):
+    assert cause in failure_of(mlbench, settings)
+
+
+def test_a_hung_rank_ends_the_others(mlbench):
+    settings = {"ranks_per_node": 2, "params.timeout": 5, "params.steps": 10**9}
+    settings |= {"params.target_auc": 0, "mlperf.submitter": mlbench.folder, "trials": 1}
+    submitter = mlbench.start("submit", "dlrm_dcnv2", *assignments(settings))
+    eventually(lambda: "run_start" in mlbench("logs", "latest", code=None).stdout)
+    ranks = mlbench("-f", f"^[^ ]*mlbench-dlrm .*={mlbench.folder}", program="pgrep").stdout.split()
+    os.kill(int(ranks[-1]), signal.SIGSTOP)
+    assert "no progress for 5.0 s" in submitter.communicate(timeout=120)[0]
+
+
+def test_ranks_that_mpi_did_not_join_are_caught(mlbench):
+    mlbench.environment["MLBENCH_RANKS"] = "2"
+    assert "MPI joined 1" in mlbench(program="mlbench-dlrm", code=1).stderr
