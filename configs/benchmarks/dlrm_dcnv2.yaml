@@ -8,6 +8,7 @@ trials: 3
 params:
   device: auto
   precision: auto
+  portable_kernels: false
   table_rows: [40000000, 39060, 17295, 7424, 20265, 3, 7122, 1543, 63, 40000000, 3067956, 405282,
                10, 2209, 11938, 155, 4, 976, 14, 40000000, 40000000, 40000000, 590152, 12973, 108,
                36]
@@ -109,6 +110,7 @@ command:
     - --division=${mlperf.division}
     - --device=${params.device}
     - --precision=${params.precision}
+    - --portable-kernels=${params.portable_kernels}
     - --table-rows=${params.table_rows}
     - --multi-hot=${params.multi_hot}
     - --max-table-rows=${params.max_table_rows}

@@ -7,7 +7,7 @@
 
 int main(int argc, char** argv) {
   return mlbench::run_ranks(argv[0], [&](const mlbench::Ranks& ranks) {
-    GTEST_FLAG_SET(brief, !ranks.is_first());
+    if (!ranks.is_first()) GTEST_FLAG_SET(brief, true);
     GTEST_FLAG_SET(catch_exceptions, false);  // One that escapes must end all ranks.
     testing::InitGoogleTest(&argc, argv);
     return RUN_ALL_TESTS();

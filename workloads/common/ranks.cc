@@ -123,6 +123,15 @@ void log_failure(std::string_view program, const Ranks& ranks, std::string_view 
   mllog::Writer(stderr).comment(fmt::format("{}: error: {}{}", program, rank, cause));
 }
 
+void abort_ranks(std::string_view program, const std::exception& error) {
+  const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  const Ranks world = Ranks::world();
+  log_failure(program, world, out_of_memory ? "out of host memory" : error.what());
+  if (world.size() > 1) MPI_Abort(MPI_COMM_WORLD, exit_code_for(error));
+  MPI_Finalize();
+  std::_Exit(exit_code_for(error));
+}
+
 int run_ranks(std::string_view program, const std::function<int(const Ranks&)>& body) {
   // Started alone, Open MPI would fork a daemon that we have no use for.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
@@ -134,10 +143,7 @@ int run_ranks(std::string_view program, const std::function<int(const Ranks&)>& 
     check_world_size(world);
     code = body(world);
   } catch (const std::exception& error) {
-    const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    log_failure(program, world, out_of_memory ? "out of host memory" : error.what());
-    code = exit_code_for(error);
-    if (world.size() > 1) MPI_Abort(MPI_COMM_WORLD, code);
+    abort_ranks(program, error);
   }
   MPI_Finalize();
   return code;

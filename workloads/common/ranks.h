@@ -63,6 +63,10 @@ std::string mpi_version();
 /// cause and ends all ranks, so that none is left waiting for it.
 int run_ranks(std::string_view program, const std::function<int(const Ranks&)>& body);
 
+/// Logs an exception as the cause, and ends all ranks at once. A body calls this itself where
+/// unwinding first could block, as freeing GPU memory does while a collective waits for a peer.
+[[noreturn]] void abort_ranks(std::string_view program, const std::exception& error);
+
 /// Logs why this rank gives up, both for people and as a record for the harness.
 void log_failure(std::string_view program, const Ranks& ranks, std::string_view cause);
 

@@ -12,7 +12,7 @@ add_subdirectory(cpu)
 
 mlbench_program(mlbench-dlrm SOURCES feed.cc main.cc run_log.cc trainer.cc
                 USES dlrm_cpu dlrm_problem mllog ranks)
-if(MLBENCH_HAVE_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+if(MLBENCH_HAVE_CUDA)
   add_subdirectory(cuda)
   target_link_libraries(mlbench-dlrm PRIVATE dlrm_cuda)
   target_compile_definitions(mlbench-dlrm PRIVATE MLBENCH_HAVE_CUDA)

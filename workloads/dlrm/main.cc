@@ -21,7 +21,7 @@ constexpr const char* kProgram = "mlbench-dlrm";
 bool has_gpus() { return cuda::device_count() > 0; }
 #else
 bool has_gpus() { return false; }
-std::unique_ptr<Device> open_gpu(const Ranks& /*ranks*/, int /*gpus_per_node*/) {
+std::unique_ptr<Device> open_gpu(const Ranks& /*ranks*/, int /*gpus_per_node*/, bool /*portable*/) {
   throw InputError(
       "this mlbench was built without CUDA; rebuild it with CUDA and NCCL, or set "
       "gpus_per_node to 0 to train on CPUs");
@@ -59,7 +59,7 @@ int train(const Options& options, const Ranks& ranks) {
 
   const bool gpu = wants_gpu(options);
   const std::unique_ptr<Device> device =
-      gpu ? open_gpu(ranks, options.gpus_per_node) : open_cpus(ranks);
+      gpu ? open_gpu(ranks, options.gpus_per_node, options.portable_kernels) : open_cpus(ranks);
   const int hosts = share_of_host(ranks).hosts;
   Resources resources =
       resources_for(options, ranks.size(), (ranks.size() + hosts - 1) / hosts, gpu);
@@ -81,8 +81,13 @@ int train(const Options& options, const Ranks& ranks) {
 
   const std::unique_ptr<Backend> backend = device->make_backend(settings);
   watchdog.note_progress();
-  const std::optional<std::string> failure =
-      Trainer(options, problem, *backend, ranks, log, watchdog).run();
+  std::optional<Trainer> trainer;
+  std::optional<std::string> failure;
+  try {
+    failure = trainer.emplace(options, problem, *backend, ranks, log, watchdog).run();
+  } catch (const std::exception& error) {
+    abort_ranks(kProgram, error);
+  }
   if (failure && ranks.is_first()) log_failure(kProgram, Ranks::alone(), *failure);
   return failure ? 1 : 0;
 }

@@ -93,6 +93,8 @@ Precision Options::precision_on(bool gpu) const {
 void add_options(CommandLine& line, Options& o) {
   line.add_option("--device NAME", o.device, "cpu, cuda, or auto: cuda if there are GPUs");
   line.add_option("--precision NAME", o.precision, "fp32, bf16, or auto: bf16 on GPUs");
+  line.add_option("--portable-kernels BOOLEAN", o.portable_kernels,
+                  "Use no kernel that is tuned for one GPU architecture");
   line.add_option("--nodes N", o.nodes, "For the preflight; the trainer asks MPI");
   line.add_option("--ranks-per-node N", o.ranks_per_node, "Likewise");
   line.add_option("--gpus-per-node N", o.gpus_per_node, "-1: as many as there are");

@@ -15,6 +15,7 @@ struct Options {
 
   std::string device = "auto";
   std::string precision = "auto";
+  bool portable_kernels = false;
   int nodes = 1;
   int ranks_per_node = 1;
   int gpus_per_node = -1;  ///< -1: as many as there are.

@@ -1,5 +1,7 @@
 #include "workloads/dlrm/run_log.h"
 
+#include "support/process.h"
+
 namespace mlbench::dlrm {
 
 void log_submission(const mllog::Writer& log, const Options& options) {
@@ -8,8 +10,8 @@ void log_submission(const mllog::Writer& log, const Options& options) {
   log.event("submission_org", or_unknown(options.submitter));
   log.event("submission_platform", or_unknown(options.system_name));
   log.event("submission_division", options.division);
-  // Dropping the page cache takes root, so it is for whoever starts the trial to do and to log.
-  log.event("cache_clear", false);
+  // Dropping the page cache takes root, so it is for whoever starts the trial to do.
+  log.event("cache_clear", environment_variable("MLBENCH_CACHE_CLEARED") == "1");
   log.start("init_start");
 }
 

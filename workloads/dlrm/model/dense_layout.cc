@@ -74,10 +74,7 @@ DenseLayout::DenseLayout(const ModelSpec& spec)
                      {fmt::format("cross.{}.up", i), spec.cross_rank, spec.width()}});
   }
 
-  const auto allot = [&](int64_t count) {
-    constexpr int64_t kAlignment = 128;  // 256 bytes of bf16, which cuBLASLt asks for.
-    return std::exchange(size, size + (count + kAlignment - 1) / kAlignment * kAlignment);
-  };
+  const auto allot = [&](int64_t count) { return std::exchange(size, size + padded_size(count)); };
   const auto allot_weight = [&](Linear& layer) { layer.weight = allot(layer.weight_size()); };
   const auto allot_bias = [&](Linear& layer) { layer.bias = allot(layer.outputs); };
   std::for_each(top.rbegin(), top.rend(), allot_weight);

@@ -12,6 +12,9 @@ namespace mlbench::dlrm {
 /// The dense features are padded with zeros to this width, which suits the matrix units.
 inline constexpr int kPaddedFeatures = 16;
 
+/// Each tensor's share of the flat buffer: a multiple of 256 bytes in bf16, as cuBLASLt wants.
+constexpr int64_t padded_size(int64_t count) { return (count + 127) / 128 * 128; }
+
 /// A linear map whose weight is `outputs` rows of `inputs` values. Offsets are into the flat
 /// buffer.
 struct Linear {
@@ -22,6 +25,7 @@ struct Linear {
   int64_t bias = -1;  ///< -1: none.
 
   int64_t weight_size() const { return int64_t{inputs} * outputs; }
+  int64_t weight_end() const { return weight + padded_size(weight_size()); }
 };
 
 /// x' = x0 * up(down(x)) + x

@@ -1,0 +1,135 @@
+"""Times our DLRM step beside PyTorch's, on one machine and the same batches.
+
+usage: compare_dlrm.py [gpu] [cpu] [--steps N] [--data FILE]
+
+It needs PyTorch (with Triton for the GPU), and mlbench-dlrm on the PATH. Without --data it writes
+1.3 GB of records with power-law ids to a temporary folder.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import numpy
+from dlrm_shape import DIM, HOT, MLPERF_ROWS, RECORD_WORDS
+
+GPU_ROWS, CPU_ROWS = 5_000_000, 100_000
+Row = tuple[str, str, str, str]
+
+
+def write_records(file: Path, samples: int) -> None:
+    """Each table's id follows a power law of exponent 1.2, and stands for a fixed bag of rows."""
+    generator = numpy.random.default_rng(0)
+    records = numpy.empty((samples, RECORD_WORDS), numpy.int32)
+    records[:, 0] = generator.random(samples) < 0.03
+    records[:, 1:14] = generator.random((samples, 13), numpy.float32).view(numpy.int32)
+    column = 14
+    for full_rows, hot in zip(MLPERF_ROWS, HOT, strict=True):
+        rows = min(full_rows, GPU_ROWS)
+        ranks = generator.uniform((rows + 1) ** -0.2, 1, samples) ** -5
+        ids, which = numpy.unique(numpy.minimum(ranks.astype(int), rows) - 1, return_inverse=True)
+        bags = generator.integers(0, rows, (len(ids), hot), numpy.int32)
+        bags[:, 0] = ids
+        records[:, column : column + hot] = bags[which]
+        column += hot
+    records.tofile(file)
+
+
+def ours(data: Path | None, **options: object) -> dict[str, float]:
+    """The figures that the trainer logs last. With no data it generates its own."""
+    options = {"train": data or "", "resident_batches": 20, "eval_interval": 0} | options
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    figures: dict[str, float] = {}
+    for line in subprocess.check_output(["mlbench-dlrm", *flags], text=True).splitlines():
+        if '"tracked_stats"' in line:
+            figures |= json.loads(line.removeprefix(":::MLLOG"))["value"]
+    return figures
+
+
+def peer(mode: str, data: Path, batch: int, rows: int, steps: int) -> float:
+    options = [f"--data={data}", f"--batch={batch}", f"--max-rows={rows}", f"--steps={steps}"]
+    script = Path(__file__).with_name("dlrm_torch.py")
+    return float(subprocess.check_output([sys.executable, script, mode, *options]))
+
+
+def versus(name: str, our_ms: float, peer_ms: float, floor_ms: float | None = None) -> Row:
+    floor = "" if floor_ms is None else f"; the floor is {floor_ms:.3f} ms"
+    return name, f"{our_ms:.3f} ms", f"{peer_ms:.3f} ms", f"{peer_ms / our_ms:.2f}x{floor}"
+
+
+def gpu_bytes_in_use() -> int:
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return sum(map(int, subprocess.check_output(query).split())) << 20
+
+
+def compare_on_gpu(data: Path, steps: int) -> list[Row]:
+    def train(batch: int = 6912, **options: object) -> dict[str, float]:
+        common = {"device": "cuda", "max_table_rows": GPU_ROWS, "steps": steps}
+        return ours(data, batch_size=batch, **(common | options))
+
+    rows, resident = [], {}
+    for batch in (6912, 1056):
+        resident[batch] = train(batch)["step_ms"]
+        times = [peer(mode, data, batch, GPU_ROWS, steps) for mode in ("gpu", "floor")]
+        rows.append(versus(f"Step at batch {batch:,}", resident[batch], *times))
+    rows.append(
+        ("Portable kernels only", f"{train(portable_kernels='on')['step_ms']:.3f} ms", "", "")
+    )
+
+    many = 200
+    held = train(eval=data, eval_interval=1, resident_batches=many)
+    rows.append(("Evaluation with AUC", f"{held['eval_samples_per_second'] / 1e6:.1f} M/s", "", ""))
+    held_ms, streamed_ms = (train(resident_batches=n)["step_ms"] for n in (many, 0))
+    slowdown = f"{streamed_ms / held_ms - 1:+.1%} on {held_ms:.3f} ms resident"
+    rows.append(("Step from the raw file", f"{streamed_ms:.3f} ms", "", slowdown))
+
+    idle = peak = gpu_bytes_in_use()
+    training = threading.Thread(target=train)
+    training.start()
+    while training.is_alive():
+        peak = max(peak, gpu_bytes_in_use())
+    tables = sum(min(count, GPU_ROWS) for count in MLPERF_ROWS) * DIM * 8
+    beyond = f"tables and state + {(peak - idle - tables) / 1e9:.1f} GB"
+    return [*rows, ("GPU memory", f"{(peak - idle) / 1e9:.1f} GB", "", beyond)]
+
+
+def compare_on_cpu(data: Path) -> list[Row]:
+    def train(precision: str) -> float:
+        sizes = {"batch_size": 2048, "max_table_rows": CPU_ROWS, "steps": 20}
+        return ours(data, device="cpu", precision=precision, **sizes)["step_ms"]
+
+    eager = peer("cpu", data, 2048, CPU_ROWS, 20)
+    rows = [versus("CPU step at batch 2,048", train("fp32"), eager)]
+    if "bf16" in Path("/proc/cpuinfo").read_text():
+        rows.append(("The same in bf16", f"{train('bf16'):.3f} ms", "", ""))
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("devices", nargs="*", default=["gpu", "cpu"])
+    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--data", type=Path)
+    options = parser.parse_args()
+    if unknown := set(options.devices) - {"gpu", "cpu"}:
+        parser.error(f"unknown device {unknown.pop()}")
+
+    rows: list[Row] = [("Measure", "mlbench", "PyTorch", "")]
+    with tempfile.TemporaryDirectory() as folder:
+        data = options.data or Path(folder) / "records.bin"
+        if options.data is None:
+            write_records(data, 200 * 6912 if "gpu" in options.devices else 20 * 2048)
+        if "gpu" in options.devices:
+            rows += compare_on_gpu(data, options.steps)
+        if "cpu" in options.devices:
+            rows += compare_on_cpu(data)
+    for row in rows:
+        print("{:<26}{:>12}{:>13}  {}".format(*row).rstrip())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+#include "workloads/common/cuda/device.h"
+
+#include <cublasLt.h>
+#include <nccl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "support/error.h"
+#include "support/process.h"
+#include "workloads/common/cuda/runtime.h"
+
+namespace mlbench::cuda {
+namespace {
+
+int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device));
+  return device;
+}
+
+int attribute(cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, current_device()));
+  return value;
+}
+
+cudaDeviceProp properties() {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, current_device()));
+  return properties;
+}
+
+/// NCCL refuses two ranks on one GPU unless it takes them to be on different hosts.
+void let_nccl_share_gpus(const Ranks& world, int hosts) {
+  setenv("NCCL_HOSTID", fmt::format("{}-{}", host_name(), world.rank()).c_str(), 0);
+  if (hosts > 1) return;
+  setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+  setenv("NCCL_IB_DISABLE", "1", 0);
+}
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+Gpu claim_gpu(int gpus_per_node) {
+  int count = 0;
+  if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
+    throw Error("{} has no usable GPU: {}", node_name(), cudaGetErrorString(result));
+  }
+  const Ranks world = Ranks::world();
+  const HostShare share = share_of_host(world);
+  check(cudaSetDevice(share.index % (gpus_per_node > 0 ? std::min(count, gpus_per_node) : count)));
+
+  std::string uuid;
+  for (const char byte : properties().uuid.bytes)
+    uuid += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  const std::vector<std::string> uuids = world.gather(uuid);
+  Gpu gpu{.ranks_on_it = static_cast<int>(std::count(uuids.begin(), uuids.end(), uuid)),
+          .any_shared = std::set(uuids.begin(), uuids.end()).size() < uuids.size()};
+  if (gpu.any_shared) let_nccl_share_gpus(world, share.hosts);
+
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  gpu.free_bytes = static_cast<int64_t>(free);
+  return gpu;
+}
+
+int multiprocessor_count() { return attribute(cudaDevAttrMultiProcessorCount); }
+
+int compute_capability() {
+  return attribute(cudaDevAttrComputeCapabilityMajor) * 10 +
+         attribute(cudaDevAttrComputeCapabilityMinor);
+}
+
+std::map<std::string, std::string> describe_gpu() {
+  int runtime = 0;
+  int nccl = 0;
+  check(cudaRuntimeGetVersion(&runtime));
+  ncclGetVersion(&nccl);
+  const auto dotted = [](size_t version) {
+    return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+  };
+  return {{"device", properties().name},
+          {"cuda", fmt::format("{}.{}", runtime / 1000, runtime / 10 % 100)},
+          {"cublas", dotted(cublasLtGetVersion())},
+          {"nccl", dotted(nccl)}};
+}
+
+}  // namespace mlbench::cuda

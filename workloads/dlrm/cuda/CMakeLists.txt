@@ -1,0 +1,17 @@
+# wgmma exists only on sm_90a, whose code runs on no other GPU, so this file is built apart.
+add_library(dlrm_hopper OBJECT kernels/fused_product_sm90.cu)
+target_link_libraries(dlrm_hopper PRIVATE cuda_common)
+set_target_properties(dlrm_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+target_compile_options(dlrm_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+
+mlbench_library(dlrm_cuda
+  SOURCES backend.cc dense_net.cc dense_parameters.cc embeddings.cc schedule.cc
+          kernels/adagrad.cu kernels/column_sums.cu kernels/elementwise.cu kernels/head.cu
+          kernels/initialize.cu kernels/pool.cu kernels/scores.cu kernels/slot_sort.cu
+          kernels/sparse_update.cu kernels/transfer.cu kernels/unpack.cu
+          $<TARGET_OBJECTS:dlrm_hopper>
+  USES cuda_common dlrm_data dlrm_model)
+
+mlbench_test(dlrm_cuda_test GPU SOURCES backend_test.cc USES dlrm_backend_suite dlrm_cuda RANKS 1 2 3)
+mlbench_test(dlrm_kernels_test GPU SOURCES kernels/fused_product_test.cc USES dlrm_cuda)
+set_source_files_properties(kernels/fused_product_test.cc PROPERTIES COMPILE_OPTIONS -O1)

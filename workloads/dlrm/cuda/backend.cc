@@ -1,0 +1,195 @@
+#include "workloads/dlrm/cuda/backend.h"
+
+#include <array>
+#include <optional>
+
+#include "workloads/common/cuda/device.h"
+#include "workloads/dlrm/cuda/dense_net.h"
+#include "workloads/dlrm/cuda/embeddings.h"
+#include "workloads/dlrm/cuda/kernels/scores.h"
+
+namespace mlbench::dlrm::gpu {
+namespace {
+
+bool is_on_gpu(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  cuda::check(cudaPointerGetAttributes(&attributes, pointer));
+  return attributes.type == cudaMemoryTypeDevice;
+}
+
+/// A step is one kernel that unpacks the batch, then one graph.
+class CudaBackend : public Backend {
+ public:
+  CudaBackend(const BackendSettings& settings, Kernels kernels, const Ranks& ranks)
+      : words_(record_words(settings.spec.tables)),
+        train_tables_(!settings.freeze_tables),
+        collectives_(ranks.size() > 1 ? std::make_unique<cuda::Collectives>(ranks) : nullptr),
+        parameters_(settings, collectives_.get(), loss_.data(), main_),
+        embeddings_(settings, ranks.rank(), collectives_.get(), parameters_, main_),
+        net_(settings, kernels, parameters_, loss_.data()) {
+    for (Upload& upload : uploads_)
+      upload.records = cuda::Buffer<int32_t>(words_ * settings.local_batch);
+    // A step with no samples changes nothing. It has cuBLASLt tuned and NCCL connected, which
+    // cannot happen while a graph is being captured.
+    load({});
+    for (Schedule* schedule : {&overlapped_, &timed_}) enqueue_step(*schedule, true);
+    main_.synchronize();
+    training_ = cuda::Graph(main_, [&] { enqueue_step(overlapped_, true); });
+    timed_training_ = cuda::Graph(main_, [&] { enqueue_step(timed_, true); });
+    scoring_ = cuda::Graph(main_, [&] { enqueue_step(overlapped_, false); });
+    CudaBackend::take_loss();
+  }
+
+  ~CudaBackend() override { cudaStreamSynchronize(main_); }
+
+  HostBuffer allocate_batch_buffer(size_t bytes) override {
+    void* pinned = nullptr;
+    cuda::check(cudaMallocHost(&pinned, bytes + kBufferAlignment));
+    const std::shared_ptr<void> owner(pinned, cudaFreeHost);
+    size_t room = bytes + kBufferAlignment;
+    return {owner, static_cast<std::byte*>(std::align(kBufferAlignment, bytes, pinned, room))};
+  }
+
+  Batch make_resident(const Batch& batch) override {
+    const auto& copy = resident_.emplace_back(std::span(batch.records, batch.samples * words_));
+    return {copy.data(), batch.samples, batch.global_samples};
+  }
+
+  void train(const Batch& batch) override {
+    load(batch);
+    const cuda::NvtxRange range("train");
+    training_.launch(main_);
+  }
+
+  PhaseTimes train_and_time(const Batch& batch) override {
+    const cuda::Event start(cuda::Event::Use::kTiming);
+    const cuda::Event loaded(cuda::Event::Use::kTiming);
+    cuda::check(cudaEventRecord(start, main_));
+    load(batch);
+    cuda::check(cudaEventRecord(loaded, main_));
+    const cuda::NvtxRange range("train, timing each phase");
+    timed_training_.launch(main_);
+    main_.synchronize();
+    PhaseTimes times = timed_.times();
+    times.input = loaded.milliseconds_since(start);
+    return times;
+  }
+
+  void score(const Batch& batch) override {
+    load(batch);
+    const cuda::NvtxRange range("score");
+    scoring_.launch(main_);
+    scores_.add(net_.logits(), net_.targets(), batch.samples, main_);
+  }
+
+  double take_loss() override {
+    const cuda::NvtxRange range("wait for the loss");
+    main_.synchronize();
+    const double loss = loss_.to_host()[0];
+    cuda::check(cudaMemsetAsync(loss_.data(), 0, loss_.bytes(), main_));
+    return loss;
+  }
+
+  std::vector<float> positive_scores() override { return scores_.positives(main_); }
+
+  uint64_t count_wins(std::span<const float> positives) override {
+    const cuda::NvtxRange range("AUC");
+    return scores_.count_wins(positives, main_);
+  }
+
+  Snapshot snapshot() override {
+    main_.synchronize();
+    return {parameters_.snapshot(), embeddings_.snapshot()};
+  }
+
+ private:
+  struct Upload {
+    cuda::Buffer<int32_t> records;
+    cuda::Event unpacked;
+  };
+
+  /// Records on the host are copied while the steps before them run.
+  void load(Batch batch) {
+    const cuda::NvtxRange range("input");
+    const Upload& upload = uploads_.at(batches_++ % uploads_.size());
+    if (batch.samples > 0 && !is_on_gpu(batch.records)) {
+      cuda::check(cudaStreamWaitEvent(copying_, upload.unpacked));
+      cuda::check(cudaMemcpyAsync(upload.records.data(), batch.records,
+                                  batch.samples * words_ * sizeof(int32_t), cudaMemcpyHostToDevice,
+                                  copying_));
+      copying_.synchronize();
+      batch.records = upload.records.data();
+    }
+    unpack(batch, static_cast<int>(words_), net_.features(), net_.targets(),
+           embeddings_.slot_columns(), main_);
+    cuda::check(cudaEventRecord(upload.unpacked, main_));
+  }
+
+  void enqueue_step(Schedule& schedule, bool training) {
+    schedule.begin();
+    net_.forward_bottom(schedule);
+    schedule.count_as(&PhaseTimes::dense);
+    embeddings_.look_up(net_.x0(), schedule);
+    if (training && train_tables_) embeddings_.find_distinct_slots(schedule);
+    net_.forward(training, schedule);
+    if (training) {
+      net_.backward(schedule);
+      schedule.count_as(&PhaseTimes::dense);
+      if (train_tables_) embeddings_.update(net_.x0_gradient(), schedule);
+      net_.finish_step(schedule);
+    }
+    schedule.end();
+  }
+
+  int64_t words_;
+  bool train_tables_;
+  cuda::Stream main_{Schedule::kMainUrgency};
+  cuda::Stream copying_;
+  Schedule overlapped_{main_, false};
+  Schedule timed_{main_, true};
+  std::unique_ptr<cuda::Collectives> collectives_;
+  cuda::Buffer<double> loss_{1};
+  DenseParameters parameters_;
+  Embeddings embeddings_;
+  DenseNet net_;
+  Scores scores_;
+  std::array<Upload, 4> uploads_;
+  size_t batches_ = 0;
+  std::vector<cuda::Buffer<int32_t>> resident_;
+  cuda::Graph training_;
+  cuda::Graph timed_training_;
+  cuda::Graph scoring_;
+};
+
+class OneGpu : public Device {
+ public:
+  OneGpu(const Ranks& ranks, int gpus_per_node, Kernels kernels)
+      : ranks_(ranks), gpu_(cuda::claim_gpu(gpus_per_node)), kernels_(kernels) {}
+
+  std::optional<int64_t> free_bytes() const override {
+    constexpr int64_t kForLibraries = 1'000'000'000;
+    return std::max<int64_t>(gpu_.free_bytes / gpu_.ranks_on_it - kForLibraries, 0);
+  }
+
+  std::map<std::string, std::string> describe() const override { return cuda::describe_gpu(); }
+  bool is_shared() const override { return gpu_.any_shared; }
+
+  std::unique_ptr<Backend> make_backend(const BackendSettings& settings) const override {
+    return std::make_unique<CudaBackend>(settings, kernels_, ranks_);
+  }
+
+ private:
+  Ranks ranks_;
+  cuda::Gpu gpu_;
+  Kernels kernels_;
+};
+
+}  // namespace
+}  // namespace mlbench::dlrm::gpu
+
+std::unique_ptr<mlbench::dlrm::Device> mlbench::dlrm::open_gpu(const Ranks& ranks,
+                                                               int gpus_per_node,
+                                                               bool portable_kernels) {
+  return std::make_unique<gpu::OneGpu>(
+      ranks, gpus_per_node, portable_kernels ? gpu::Kernels::kPortable : gpu::Kernels::kTuned);
+}

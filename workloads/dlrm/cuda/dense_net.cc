@@ -1,0 +1,212 @@
+#include "workloads/dlrm/cuda/dense_net.h"
+
+#include <algorithm>
+
+#include "workloads/dlrm/cuda/kernels/fused_product.h"
+
+namespace mlbench::dlrm::gpu {
+
+DenseNet::DenseNet(const BackendSettings& settings, Kernels kernels, DenseParameters& parameters,
+                   double* loss)
+    : kernels_(kernels),
+      parameters_(parameters),
+      batch_(settings.local_batch),
+      targets_(batch_),
+      logits_(batch_) {
+  const DenseLayout& layout = parameters.layout();
+  const auto matrix = [&](int columns) {
+    return arena_.matrix(parameters.element(), batch_, columns);
+  };
+  const int width = settings.spec.width();
+
+  cuda::Matrix x = matrix(width);
+  bottom_ = make_mlp(layout.bottom, matrix(kPaddedFeatures));
+  bottom_.back().output = x.first_columns(settings.spec.dim);
+  for (const CrossLayer& layer : layout.cross) {
+    const Layer down = make_mlp({layer.down}, x).front();
+    const cuda::Matrix t = matrix(width);
+    x = matrix(width);
+    cross_.push_back({down, {layer.up, down.output, t, t}, x});
+  }
+  top_ = make_mlp(layout.top, x);
+  product_ = matrix(width);
+  x0_gradient_ = matrix(width);
+
+  head_ = {.hidden = top_.back().output,
+           .weight = parameters.master(layout.head.weight),
+           .bias = parameters.master(layout.head.bias),
+           .targets = targets(),
+           .logits = logits_.data(),
+           .loss = loss,
+           .hidden_gradient = top_.back().gradient};
+  add_partial_sums();
+}
+
+std::vector<DenseNet::Layer> DenseNet::make_mlp(const std::vector<Linear>& linears,
+                                                cuda::Matrix input) {
+  std::vector<Layer> layers;
+  for (const Linear& linear : linears) {
+    const auto matrix = [&] {
+      return arena_.matrix(parameters_.element(), batch_, linear.outputs);
+    };
+    input = layers.emplace_back(Layer{linear, input, matrix(), matrix()}).output;
+  }
+  return layers;
+}
+
+void DenseNet::add_partial_sums() {
+  const Linear& head = parameters_.layout().head;
+  const int count = head_partial_count(batch_);
+  head_.weight_partials = make_partials(count, head.inputs, head.weight);
+  head_.bias_partials = make_partials(count, 1, head.bias);
+  head_.hidden_bias_partials = make_partials(count, head.inputs, top_.back().linear.bias);
+
+  for (std::vector<Layer>* mlp : {&bottom_, &top_}) {
+    for (size_t i = 0; i + 1 < mlp->size(); ++i) make_bias_partials((*mlp)[i], (*mlp)[i + 1]);
+  }
+  for (size_t i = 0; i < cross_.size(); ++i) {
+    make_bias_partials(cross_[i].up, i + 1 < cross_.size() ? cross_[i + 1].down : top_.front());
+  }
+  Layer& last = bottom_.back();
+  last.bias_partials =
+      make_partials(partial_count(last.gradient), last.linear.outputs, last.linear.bias);
+  sums_on_gpu_ = cuda::Buffer<PartialSums>(sums_);
+}
+
+float* DenseNet::make_partials(int count, int columns, int64_t gradient) {
+  auto* partials = static_cast<float*>(arena_.matrix(cuda::Element::kFp32, count, columns).data);
+  sums_.push_back({partials, count, columns, parameters_.gradient(gradient)});
+  return partials;
+}
+
+void DenseNet::make_bias_partials(Layer& layer, const Layer& next) {
+  const bool fused = fuses(next.gradient, parameters_.weight(next.linear));
+  const int count = (fused ? fused_partial_count : partial_count)(layer.gradient);
+  layer.bias_partials = make_partials(count, layer.linear.outputs, layer.linear.bias);
+}
+
+bool DenseNet::fuses(const cuda::Matrix& a, const cuda::Matrix& b) const {
+  return kernels_ == Kernels::kTuned && can_fuse(a, b);
+}
+
+void DenseNet::multiply_and_apply(const cuda::Matrix& a, const cuda::Matrix& b,
+                                  const Elementwise& work, const cuda::Stream& stream) {
+  if (fuses(a, b)) return fused_product(a, b, work, stream);
+  const cuda::Matrix& product = work.formula == Formula::kReluGradient ? work.outputs[0] : product_;
+  gemm_.multiply(a, b, product, stream);
+  apply(work, product, stream);
+}
+
+void DenseNet::forward_layer(const Layer& layer, const cuda::Stream& stream) {
+  const bool in_mlp = layer.linear.bias >= 0;
+  gemm_.multiply(
+      layer.input, parameters_.weight(layer.linear).transpose(), layer.output, stream,
+      {.bias = in_mlp ? parameters_.operand(layer.linear.bias) : nullptr, .relu = in_mlp});
+}
+
+void DenseNet::forward_bottom(const Schedule& schedule) {
+  for (const Layer& layer : bottom_) forward_layer(layer, schedule.bottom_mlp());
+}
+
+void DenseNet::forward(bool training, const Schedule& schedule) {
+  const cuda::Stream& main = schedule.main();
+  main.wait_for(schedule.bottom_mlp());
+  cuda::Matrix t;
+  for (const Cross& cross : cross_) {
+    forward_layer(cross.down, main);
+    const Elementwise work{
+        .formula = t.data == nullptr ? Formula::kFirstCross : Formula::kNextCross,
+        .inputs = {x0(), t},
+        .outputs = {cross.up.output, cross.output},
+        .bias = parameters_.master(cross.up.linear.bias)};
+    multiply_and_apply(cross.up.input, parameters_.weight(cross.up.linear).transpose(), work, main);
+    t = cross.up.output;
+  }
+  for (const Layer& layer : top_) forward_layer(layer, main);
+  run_head(head_, training, main);
+}
+
+void DenseNet::backward(Schedule& schedule) {
+  const cuda::Stream& main = schedule.main();
+  for (size_t i = top_.size(); i-- > 0;) {
+    if (i > 0) {
+      backward_through_relu(top_[i], top_[i - 1], main);
+    } else {
+      backward_into_cross(top_[i], cross_.size() - 1, main);
+    }
+    release(top_[i], schedule);
+  }
+  for (size_t i = cross_.size(); i-- > 0;) {
+    const Layer& up = cross_[i].up;
+    const Layer& down = cross_[i].down;
+    gemm_.multiply(up.gradient, parameters_.weight(up.linear), down.gradient, main);
+    release(up, schedule);
+    if (i > 0) {
+      backward_into_cross(down, i - 1, main);
+      release(down, schedule);
+    } else {
+      gemm_.multiply(down.gradient, parameters_.weight(down.linear), x0_gradient_, main,
+                     {.accumulate = true});
+    }
+  }
+  schedule.bottom_mlp().wait_for(main);
+  schedule.weight_gradients().wait_for(main);
+}
+
+void DenseNet::finish_step(Schedule& schedule) {
+  // Held back until now, so that the tables' gradients go over the network before this bucket.
+  finish_weight(cross_.front().down, schedule);
+
+  const cuda::Stream& stream = schedule.bottom_mlp();
+  const Layer& last = bottom_.back();
+  apply({.formula = Formula::kReluGradient,
+         .inputs = {last.output},
+         .outputs = {last.gradient},
+         .partials = last.bias_partials},
+        x0_gradient_.first_columns(last.linear.outputs), stream);
+  for (size_t i = bottom_.size(); i-- > 0;) {
+    set_weight_gradient(bottom_[i], stream);
+    if (i > 0) backward_through_relu(bottom_[i], bottom_[i - 1], stream);
+  }
+  finish_sums(sums_on_gpu_, std::ranges::max(sums_, {}, &PartialSums::columns).columns, stream);
+  stream.wait_for(schedule.main());
+  parameters_.finish_up_to(parameters_.size(), stream, schedule);
+}
+
+void DenseNet::backward_through_relu(const Layer& layer, const Layer& before,
+                                     const cuda::Stream& stream) {
+  const Elementwise work{.formula = Formula::kReluGradient,
+                         .inputs = {before.output},
+                         .outputs = {before.gradient},
+                         .partials = before.bias_partials};
+  multiply_and_apply(layer.gradient, parameters_.weight(layer.linear), work, stream);
+}
+
+void DenseNet::backward_into_cross(const Layer& layer, size_t before, const cuda::Stream& stream) {
+  const Layer& up = cross_[before].up;
+  const bool last = before + 1 == cross_.size();
+  const Elementwise work{
+      .formula = last ? Formula::kLastCrossGradient : Formula::kEarlierCrossGradient,
+      .inputs = {x0(), up.output, last ? cuda::Matrix() : cross_[before + 1].up.gradient,
+                 x0_gradient_},
+      .outputs = {up.gradient, x0_gradient_},
+      .partials = up.bias_partials};
+  multiply_and_apply(layer.gradient, parameters_.weight(layer.linear), work, stream);
+}
+
+void DenseNet::set_weight_gradient(const Layer& layer, const cuda::Stream& stream) {
+  gemm_.multiply(layer.gradient.transpose(), layer.input, parameters_.weight_gradient(layer.linear),
+                 stream);
+}
+
+void DenseNet::release(const Layer& layer, Schedule& schedule) {
+  schedule.weight_gradients().wait_for(schedule.main());
+  finish_weight(layer, schedule);
+}
+
+void DenseNet::finish_weight(const Layer& layer, Schedule& schedule) {
+  set_weight_gradient(layer, schedule.weight_gradients());
+  parameters_.finish_up_to(layer.linear.weight_end(), schedule.weight_gradients(), schedule);
+}
+
+}  // namespace mlbench::dlrm::gpu

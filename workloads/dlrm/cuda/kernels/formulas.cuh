@@ -1,0 +1,143 @@
+#pragma once
+
+// The formulas of elementwise.h, and how 256 threads apply one to a strip of 128 columns. Both the
+// portable kernel and the fused product use this, so they give the same values.
+
+#include "workloads/dlrm/cuda/kernels/elementwise.h"
+#include "workloads/dlrm/cuda/kernels/vectors.cuh"
+
+namespace mlbench::dlrm::gpu {
+
+template <bool kFirst>
+struct Cross {
+  static constexpr int kInputs = kFirst ? 1 : 2;
+  static constexpr int kOutputs = 2;
+  static constexpr bool kIsGradient = false;
+
+  __device__ static void apply(float product, const float* in, float* out) {
+    out[0] = kFirst ? product : product + in[kInputs - 1];
+    out[1] = in[0] * out[0] + in[0];
+  }
+};
+
+template <bool kLast>
+struct CrossGradient {
+  static constexpr int kInputs = kLast ? 2 : 4;
+  static constexpr int kOutputs = 2;
+  static constexpr bool kIsGradient = true;
+
+  __device__ static void apply(float product, const float* in, float* out) {
+    out[0] = product * in[0];
+    out[1] = product * in[1] + product;
+    if constexpr (!kLast) {
+      out[0] += in[2];
+      out[1] += in[3];
+    }
+  }
+};
+
+struct ReluGradient {
+  static constexpr int kInputs = 1;
+  static constexpr int kOutputs = 1;
+  static constexpr bool kIsGradient = true;
+
+  __device__ static void apply(float product, const float* in, float* out) {
+    out[0] = in[0] > 0 ? product : 0;
+  }
+};
+
+template <typename Launch>
+void with_formula(Formula formula, Launch launch) {
+  switch (formula) {
+    case Formula::kFirstCross:
+      return launch(Cross<true>());
+    case Formula::kNextCross:
+      return launch(Cross<false>());
+    case Formula::kLastCrossGradient:
+      return launch(CrossGradient<true>());
+    case Formula::kEarlierCrossGradient:
+      return launch(CrossGradient<false>());
+    case Formula::kReluGradient:
+      return launch(ReluGradient());
+  }
+}
+
+inline constexpr int kStripColumns = 128;
+inline constexpr int kStripLanes = 16;  ///< Rows that 256 threads cover at once.
+
+/// One thread's eight columns of a strip, down every 16th row.
+template <typename T, typename F>
+class StripThread {
+ public:
+  using Eight = Pack<T, 8>;
+  struct Inputs {
+    Eight of[F::kInputs];
+  };
+
+  __device__ StripThread(const Elementwise& work, int strip, int thread)
+      : lane(thread / 16),
+        offset(thread % 16 * 8),
+        work_(work),
+        column_(strip * kStripColumns + offset) {
+    if (F::kIsGradient || !has_columns()) return;
+    const auto bias = load<8>(work.bias + column_);
+#pragma unroll
+    for (int i = 0; i < 8; ++i) by_column_[i] = bias[i];
+  }
+
+  __device__ bool has_columns() const { return column_ < work_.outputs[0].columns; }
+  __device__ Eight read(const cuda::Matrix& matrix, int row) const {
+    return load<8>(element_at<T>(matrix, row, column_));
+  }
+
+  __device__ Inputs read_inputs(int row) const {
+    Inputs inputs;
+#pragma unroll
+    for (int i = 0; i < F::kInputs; ++i) inputs.of[i] = read(work_.inputs[i], row);
+    return inputs;
+  }
+
+  __device__ void finish(int row, const Eight& product, const Inputs& inputs) {
+    float outputs[F::kOutputs][8];
+#pragma unroll
+    for (int column = 0; column < 8; ++column) {
+      float in[F::kInputs];
+      float out[F::kOutputs];
+#pragma unroll
+      for (int i = 0; i < F::kInputs; ++i) in[i] = inputs.of[i][column];
+      F::apply(F::kIsGradient ? product[column] : product[column] + by_column_[column], in, out);
+#pragma unroll
+      for (int i = 0; i < F::kOutputs; ++i) outputs[i][column] = out[i];
+      if (F::kIsGradient) by_column_[column] += out[0];
+    }
+#pragma unroll
+    for (int i = 0; i < F::kOutputs; ++i)
+      store(element_at<T>(work_.outputs[i], row, column_), outputs[i]);
+  }
+
+  /// Writes the strip's row `index` of the partial sums. All 256 threads call it; `synchronize` is
+  /// a barrier among them, and `shared` has room for 16 x 128 floats.
+  template <typename Barrier>
+  __device__ void write_sums(int index, float* shared, Barrier synchronize) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) shared[lane * kStripColumns + offset + i] = by_column_[i];
+    synchronize();
+    if (lane != 0 || !has_columns()) return;
+    for (int other = 1; other < kStripLanes; ++other) {
+      const auto sums = load<8>(shared + other * kStripColumns + offset);
+#pragma unroll
+      for (int i = 0; i < 8; ++i) by_column_[i] += sums[i];
+    }
+    store(work_.partials + int64_t{index} * work_.outputs[0].columns + column_, by_column_);
+  }
+
+  const int lane;    ///< Its first row.
+  const int offset;  ///< Its first column within the strip.
+
+ private:
+  const Elementwise& work_;
+  const int column_;
+  float by_column_[8] = {};  ///< The bias going forward; the sums going back.
+};
+
+}  // namespace mlbench::dlrm::gpu

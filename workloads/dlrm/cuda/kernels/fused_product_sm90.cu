@@ -1,0 +1,240 @@
+// A cross layer's products have an inner size of only 512, and the element-wise work on their
+// results takes longer than they do. Here the two run at once, so the product costs next to
+// nothing.
+//
+// A block owns a strip of 128 columns and goes down its share of the rows in tiles of 128. One
+// thread copies the operands in. Eight warps multiply, and hand each tile through shared memory to
+// eight more, which stream the formula's operands exactly as the portable kernel does. Up to an
+// inner size of 512 the strip's part of b stays in shared memory, which halves the traffic from L2.
+
+#include <cudaTypedefs.h>
+
+#include <algorithm>
+
+#include "workloads/common/cuda/device.h"
+#include "workloads/dlrm/cuda/kernels/formulas.cuh"
+#include "workloads/dlrm/cuda/kernels/fused_product.h"
+#include "workloads/dlrm/cuda/kernels/hopper.cuh"
+
+namespace mlbench::dlrm::gpu {
+namespace {
+
+constexpr int kTile = kStripColumns;
+constexpr int kSlab = 64;         ///< The part of the inner dimension that is copied at once.
+constexpr int kBox = 64 * kSlab;  ///< The elements of half a slab.
+constexpr int kStages = 4;
+constexpr int kResidentSlabs = 8;
+constexpr int kRoleThreads = 256;
+constexpr int kRoleWarps = kRoleThreads / 32;
+/// The copying thread has a whole warpgroup, as only that can give its registers to the others.
+constexpr int kThreads = 2 * kRoleThreads + 128;
+
+struct Shared {
+  bf16 a[kStages][kTile * kSlab];
+  bf16 b[kResidentSlabs][kTile * kSlab];
+  bf16 product[kTile][kTile + 8];  ///< The padding spreads a warp's rows over all the banks.
+  hopper::Barrier stage_full[kStages];
+  hopper::Barrier stage_free[kStages];
+  hopper::Barrier product_full;
+  hopper::Barrier product_free;
+};
+
+/// A block's share of the rows.
+struct Rows {
+  int begin;
+  int end;
+
+  __device__ int tiles() const { return (end - begin + kTile - 1) / kTile; }
+};
+
+__device__ void arrive_as_warp(hopper::Barrier& barrier) {
+  __syncwarp();
+  if (threadIdx.x % 32 == 0) barrier.arrive();
+}
+
+/// Where a step's slab of b lies.
+__device__ bf16* b_slab(Shared& shared, unsigned step, int slab, int slabs) {
+  return shared.b[slabs <= kResidentSlabs ? slab : step % kStages];
+}
+
+/// One thread's job.
+template <bool kBAlongN>
+__device__ void copy_operands(Shared& shared, const CUtensorMap& a, const CUtensorMap& b, Rows rows,
+                              int slabs) {
+  unsigned step = 0;
+  for (int row = rows.begin; row < rows.end; row += kTile) {
+    const bool with_b = row == rows.begin || slabs > kResidentSlabs;
+    for (int slab = 0; slab < slabs; ++slab, ++step) {
+      hopper::Barrier& full = shared.stage_full[step % kStages];
+      shared.stage_free[step % kStages].wait(step / kStages - 1);
+      full.arrive_expecting(sizeof shared.a[0] * (with_b ? 2 : 1));
+      hopper::copy_box(shared.a[step % kStages], a, row, slab * kSlab, full);
+      if (!with_b) continue;
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const int n = blockIdx.x * kTile + half * 64;
+        const int k = slab * kSlab;
+        hopper::copy_box(b_slab(shared, step, slab, slabs) + half * kBox, b, kBAlongN ? k : n,
+                         kBAlongN ? n : k, full);
+      }
+    }
+  }
+}
+
+__device__ void hand_over(Shared& shared, const hopper::Accumulator& sums, int tile) {
+  const int row = threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
+  const int column = threadIdx.x % 4 * 2;
+  shared.product_free.wait(tile - 1);
+#pragma unroll
+  for (int i = 0; i < 32; ++i) {
+    bf16* pair = &shared.product[row + i % 2 * 8][column + i / 2 * 8];
+    *reinterpret_cast<uint32_t*>(pair) = bf16_pair(sums[2 * i], sums[2 * i + 1]);
+  }
+  arrive_as_warp(shared.product_full);
+}
+
+/// Each of two warpgroups takes 64 rows of a tile.
+template <bool kBAlongN>
+__device__ void multiply_tiles(Shared& shared, int warpgroup, Rows rows, int slabs) {
+  hopper::Accumulator sums = {};
+  unsigned step = 0;
+  for (int tile = 0; tile < rows.tiles(); ++tile) {
+    for (int slab = 0; slab < slabs; ++slab, ++step) {
+      const hopper::Operand a(shared.a[step % kStages] + warpgroup * kBox, 16);
+      const hopper::Operand b(b_slab(shared, step, slab, slabs),
+                              kBAlongN ? kBox * sizeof(bf16) : 16);
+      shared.stage_full[step % kStages].wait(step / kStages);
+      hopper::begin_products();
+#pragma unroll
+      for (int k = 0; k < kSlab; k += 16) {
+        hopper::multiply<kBAlongN>(sums, a.at(k), b.at(kBAlongN ? k * 64 : k), slab > 0 || k > 0);
+      }
+      hopper::commit_products();
+      hopper::await_products<1>();
+      if (slab > 0) arrive_as_warp(shared.stage_free[(step - 1) % kStages]);
+    }
+    hopper::await_products<0>();
+    hopper::settle(sums);
+    arrive_as_warp(shared.stage_free[(step - 1) % kStages]);
+    hand_over(shared, sums, tile);
+  }
+}
+
+/// Each thread keeps the operands of its next few rows in flight, across the ends of tiles too.
+template <typename F>
+__device__ void apply_formula(Shared& shared, const Elementwise& work, Rows rows) {
+  constexpr int kRowsPerTile = kTile / kStripLanes;
+  constexpr int kAhead = F::kInputs > 2 ? 4 : 8;
+  using Thread = StripThread<bf16, F>;
+  Thread thread(work, blockIdx.x, threadIdx.x - kRoleThreads);
+
+  typename Thread::Inputs inputs[kAhead];
+  int row = rows.begin + thread.lane;
+  // Reading a row again is cheaper than a branch around the loads.
+  const auto read_ahead = [&](int count) {
+    return thread.read_inputs(min(row + count * kStripLanes, rows.end - 1));
+  };
+#pragma unroll
+  for (int i = 0; i < kAhead; ++i) inputs[i] = read_ahead(i);
+
+  for (int tile = 0; tile < rows.tiles(); ++tile) {
+    shared.product_full.wait(tile);
+#pragma unroll
+    for (int i = 0; i < kRowsPerTile; ++i, row += kStripLanes) {
+      const auto product = load<8>(&shared.product[thread.lane + i * kStripLanes][thread.offset]);
+      if (i == kRowsPerTile - 1) arrive_as_warp(shared.product_free);
+      if (row < rows.end) thread.finish(row, product, inputs[i % kAhead]);
+      inputs[i % kAhead] = read_ahead(kAhead);
+    }
+  }
+
+  if constexpr (F::kIsGradient) {
+    const auto synchronize = [] { asm volatile("bar.sync 1, %0;" ::"n"(kRoleThreads) : "memory"); };
+    synchronize();  // The last tile's memory is free once all have read it.
+    thread.write_sums(blockIdx.y, reinterpret_cast<float*>(shared.product), synchronize);
+  }
+}
+
+template <typename F, bool kBAlongN>
+__global__ void __launch_bounds__(kThreads, 1)
+    fused_product_kernel(const __grid_constant__ CUtensorMap a,
+                         const __grid_constant__ CUtensorMap b,
+                         const __grid_constant__ Elementwise work, int slabs) {
+  extern __shared__ __align__(1024) std::byte memory[];
+  Shared& shared = *reinterpret_cast<Shared*>(memory);
+  if (threadIdx.x == 0) {
+    for (hopper::Barrier& barrier : shared.stage_full) barrier.initialize(1);
+    for (hopper::Barrier& barrier : shared.stage_free) barrier.initialize(kRoleWarps);
+    shared.product_full.initialize(kRoleWarps);
+    shared.product_free.initialize(kRoleWarps);
+  }
+  __syncthreads();
+
+  const unsigned all = work.outputs[0].rows;
+  const Rows rows{static_cast<int>(all * blockIdx.y / gridDim.y),
+                  static_cast<int>(all * (blockIdx.y + 1) / gridDim.y)};
+  // The shuffle tells the compiler that a warp agrees on this.
+  const int warpgroup = __shfl_sync(~0U, threadIdx.x / 128, 0);
+  if (warpgroup < 2) {
+    multiply_tiles<kBAlongN>(shared, warpgroup, rows, slabs);
+  } else if (warpgroup < 4) {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 128;");
+    apply_formula<F>(shared, work, rows);
+  } else {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 32;");
+    if (threadIdx.x % 128 == 0) copy_operands<kBAlongN>(shared, a, b, rows, slabs);
+  }
+}
+
+/// For copies of `box_rows` x 64 elements.
+CUtensorMap tensor_of(const cuda::Matrix& matrix, unsigned box_rows) {
+  // Looked up at run time, since a program linked to the driver does not start without one.
+  void* function = nullptr;
+#if CUDART_VERSION >= 12050
+  cuda::check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
+                                               cudaEnableDefault));
+#else
+  cuda::check(cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &function, cudaEnableDefault));
+#endif
+  const cuuint64_t sizes[] = {static_cast<cuuint64_t>(matrix.columns),
+                              static_cast<cuuint64_t>(matrix.rows)};
+  const cuuint64_t row_bytes = matrix.stride * sizeof(bf16);
+  const cuuint32_t box[] = {64, box_rows};
+  const cuuint32_t steps[] = {1, 1};
+  CUtensorMap tensor;
+  const CUresult result = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function)(
+      &tensor, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 2, matrix.data, sizes, &row_bytes, box, steps,
+      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  cuda::check(result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue);
+  return tensor;
+}
+
+}  // namespace
+
+bool can_fuse(const cuda::Matrix& a, const cuda::Matrix& b) {
+  const int columns = b.transposed ? b.rows : b.columns;
+  return cuda::compute_capability() == 90 && a.element == cuda::Element::kBf16 &&
+         a.columns % kSlab == 0 && columns % kTile == 0;
+}
+
+int fused_partial_count(const cuda::Matrix& result) {
+  const int blocks_per_strip = cuda::multiprocessor_count() / (result.columns / kTile);
+  return std::clamp<int>(blocks_per_strip, 1, blocks_for(result.rows, kTile));
+}
+
+void fused_product(const cuda::Matrix& a, const cuda::Matrix& b, const Elementwise& work,
+                   cudaStream_t stream) {
+  const dim3 grid(work.outputs[0].columns / kTile, fused_partial_count(work.outputs[0]));
+  with_formula(work.formula, [&]<typename F>(F) {
+    const auto kernel =
+        b.transposed ? fused_product_kernel<F, false> : fused_product_kernel<F, true>;
+    cuda::check(
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)));
+    kernel<<<grid, kThreads, sizeof(Shared), stream>>>(tensor_of(a, kTile), tensor_of(b, 64), work,
+                                                       a.columns / kSlab);
+    cuda::check(cudaGetLastError());
+  });
+}
+
+}  // namespace mlbench::dlrm::gpu

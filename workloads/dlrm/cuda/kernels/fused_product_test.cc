@@ -1,0 +1,106 @@
+#include "workloads/dlrm/cuda/kernels/fused_product.h"
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <deque>
+#include <random>
+
+#include "workloads/common/cuda/device.h"
+#include "workloads/common/cuda/gemm.h"
+
+namespace mlbench::dlrm::gpu {
+namespace {
+
+using cuda::Matrix;
+
+struct Shape {
+  int rows;
+  int inner;
+  int columns;
+};
+
+void PrintTo(const Shape& shape, std::ostream* out) {
+  *out << shape.rows << 'x' << shape.inner << 'x' << shape.columns;
+}
+
+/// The operands are small integers, so that every sum is exact in any order and the two ways must
+/// agree to the bit. The portable way is held to the fp64 reference by the back end's tests.
+class FusedProduct : public testing::TestWithParam<Shape> {
+ protected:
+  void SetUp() override {
+    if (cuda::device_count() == 0) GTEST_SKIP() << "no CUDA device";
+    if (cuda::compute_capability() != 90) GTEST_SKIP() << "the kernel is for Hopper";
+  }
+
+  Matrix random_matrix(int rows, int columns) {
+    std::vector<uint16_t> values(size_t{1} * rows * columns);
+    for (uint16_t& value : values) value = std::bit_cast<uint32_t>(generator_() % 3 - 1.0F) >> 16;
+    return {buffers_.emplace_back(values).data(), cuda::Element::kBf16, rows, columns, columns};
+  }
+
+  /// Both outputs, then the column sums.
+  std::vector<float> results(const Matrix& a, const Matrix& b, Elementwise work, bool fused) {
+    const int count = (fused ? fused_partial_count : partial_count)(work.inputs[0]);
+    const int columns = GetParam().columns;
+    const cuda::Buffer<float> partials(int64_t{count} * columns);
+    const cuda::Buffer<uint16_t> outputs(int64_t{3} * a.rows * columns);
+    Matrix product = work.inputs[0];
+    product.data = outputs.data();
+    for (int64_t i = 0; i < 2; ++i) {
+      work.outputs[i] = product;
+      work.outputs[i].data = outputs.data() + (i + 1) * a.rows * columns;
+    }
+    work.partials = partials.data();
+    if (fused) {
+      fused_product(a, b, work, nullptr);
+    } else {
+      cuda::Gemm().multiply(a, b, product, nullptr);
+      apply(work, product, nullptr);
+    }
+
+    std::vector<float> values;
+    const std::vector<uint16_t> halves = outputs.to_host();
+    for (size_t i = halves.size() / 3; i < halves.size(); ++i)
+      values.push_back(std::bit_cast<float>(uint32_t{halves[i]} << 16));
+    values.resize(values.size() + columns);
+    const std::vector<float> sums = partials.to_host();
+    for (size_t i = 0; i < sums.size(); ++i)
+      values[values.size() - columns + i % columns] += sums[i];
+    return values;
+  }
+
+  std::minstd_rand generator_{1};
+  std::deque<cuda::Buffer<uint16_t>> buffers_;
+};
+
+TEST_P(FusedProduct, GivesWhatThePortableKernelsGive) {
+  const auto [rows, inner, columns] = GetParam();
+  const Matrix a = random_matrix(rows, inner);
+  std::vector<float> biases(columns);
+  for (float& value : biases) value = generator_() % 5;
+  const cuda::Buffer<float> bias(biases);
+  Elementwise work{.bias = bias.data()};
+  for (Matrix& input : work.inputs) input = random_matrix(rows, columns);
+
+  for (const Matrix& b :
+       {random_matrix(inner, columns), random_matrix(columns, inner).transpose()}) {
+    ASSERT_TRUE(can_fuse(a, b));
+    for (const Formula formula :
+         {Formula::kFirstCross, Formula::kNextCross, Formula::kLastCrossGradient,
+          Formula::kEarlierCrossGradient, Formula::kReluGradient}) {
+      work.formula = formula;
+      EXPECT_TRUE(results(a, b, work, true) == results(a, b, work, false))
+          << "formula " << static_cast<int>(formula) << ", transposed " << b.transposed;
+    }
+  }
+}
+
+// One row; a ragged tile; several tiles a block with b resident, and with b streamed.
+INSTANTIATE_TEST_SUITE_P(Shapes, FusedProduct,
+                         testing::Values(Shape{1, 64, 128}, Shape{130, 192, 256},
+                                         Shape{1203, 512, 3456}, Shape{600, 1024, 3456}),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace mlbench::dlrm::gpu

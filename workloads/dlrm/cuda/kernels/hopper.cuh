@@ -1,0 +1,125 @@
+#pragma once
+
+// Thin wrappers over the PTX for Hopper's barriers, bulk tensor copies and warpgroup products.
+
+#include <cuda.h>
+
+#include <cstdint>
+
+namespace mlbench::dlrm::gpu::hopper {
+
+__device__ inline uint32_t shared_address(const void* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/// A barrier in shared memory. Its phases alternate, starting with parity 0.
+class Barrier {
+ public:
+  __device__ void initialize(int arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals));
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  }
+
+  __device__ void arrive() {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory");
+  }
+
+  /// Arrives, and holds the phase open until copies have brought this many bytes.
+  __device__ void arrive_expecting(int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()),
+                 "r"(bytes)
+                 : "memory");
+  }
+
+  /// Waits until phase number `phase` is complete. Phase -1 is from the start.
+  __device__ void wait(unsigned phase) {
+    for (uint32_t done = 0; done == 0;) {
+      asm volatile(
+          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, "
+          "0, p; }"
+          : "=r"(done)
+          : "r"(address()), "r"(phase & 1)
+          : "memory");
+    }
+  }
+
+  __device__ uint32_t address() const { return shared_address(&state_); }
+
+ private:
+  uint64_t state_;
+};
+
+/// Starts copying one box of a tensor to shared memory. What lies outside the tensor reads as zero.
+__device__ inline void copy_box(void* target, const CUtensorMap& tensor, int row, int column,
+                                Barrier& done) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
+      "%3}], [%4];" ::"r"(shared_address(target)),
+      "l"(&tensor), "r"(column), "r"(row), "r"(done.address())
+      : "memory");
+}
+
+/// Describes 16-bit values in shared memory, in rows of 128 bytes that are swizzled in groups of
+/// eight.
+class Operand {
+ public:
+  /// `next_box_bytes` matters to an operand stored along N only: the way to its next 64 columns.
+  __device__ Operand(const void* start, uint32_t next_box_bytes)
+      : low_((shared_address(start) & 0x3ffff) >> 4 | (next_box_bytes >> 4) << 16) {}
+
+  /// The descriptor of what starts this many elements further on.
+  __device__ uint64_t at(int elements) const {
+    constexpr uint64_t kSwizzle128 = uint64_t{1} << 62;
+    constexpr uint64_t kGroupBytes = 1024;
+    return kSwizzle128 | (kGroupBytes >> 4) << 32 | (low_ + elements / 8);
+  }
+
+ private:
+  uint32_t low_;
+};
+
+/// A warpgroup's 64 x 128 sums. Value 4 j + i of a thread lies at row 16 warp + lane / 4 + 8 (i /
+/// 2) and column 8 j + 2 (lane % 4) + i % 2.
+using Accumulator = float[64];
+
+#define MLBENCH_EIGHT_SUMS(at)                                                                    \
+  "+f"(sums[at]), "+f"(sums[at + 1]), "+f"(sums[at + 2]), "+f"(sums[at + 3]), "+f"(sums[at + 4]), \
+      "+f"(sums[at + 5]), "+f"(sums[at + 6]), "+f"(sums[at + 7])
+
+/// Starts sums = a b, or sums += a b, over 16 values of the inner dimension.
+template <bool kBAlongN>
+__device__ void multiply(Accumulator& sums, uint64_t a, uint64_t b, bool accumulate) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %66, 0;"
+      "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16 {"
+      "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
+      "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "
+      "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "
+      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63 "
+      "}, %64, %65, p, 1, 1, 0, %67; }"
+      : MLBENCH_EIGHT_SUMS(0), MLBENCH_EIGHT_SUMS(8), MLBENCH_EIGHT_SUMS(16),
+        MLBENCH_EIGHT_SUMS(24), MLBENCH_EIGHT_SUMS(32), MLBENCH_EIGHT_SUMS(40),
+        MLBENCH_EIGHT_SUMS(48), MLBENCH_EIGHT_SUMS(56)
+      : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)), "n"(kBAlongN ? 1 : 0));
+}
+
+#undef MLBENCH_EIGHT_SUMS
+
+__device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void commit_products() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+/// Waits until at most this many committed groups of products are still running.
+template <int kRunning>
+__device__ void await_products() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kRunning) : "memory");
+}
+
+/// Keeps the compiler from reading the sums before the wait that precedes this.
+__device__ inline void settle(Accumulator& sums) {
+#pragma unroll
+  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+}
+
+}  // namespace mlbench::dlrm::gpu::hopper

@@ -1,0 +1,66 @@
+#pragma once
+
+// How the tables' kernels share out a row. dim / 8 threads take it, each four columns from its
+// first half and four from its second, so that every load of fp32 values is 16 bytes a thread and
+// contiguous across threads. A block is (dim / 8) x rows threads.
+
+#include "workloads/dlrm/cuda/kernels/vectors.cuh"
+
+namespace mlbench::dlrm::gpu {
+
+inline dim3 row_block(int dim) {
+  return {static_cast<unsigned>(dim / 8), static_cast<unsigned>(kBlockThreads / (dim / 8))};
+}
+
+__device__ inline int row_of_thread() { return blockIdx.x * blockDim.y + threadIdx.y; }
+
+/// This thread's part of a row, as loaded.
+template <typename T>
+struct Slice {
+  Pack<T, 4> halves[2] = {};
+
+  Slice() = default;
+  __device__ Slice(const T* rows, int64_t row) {
+    const T* own = rows + (row * blockDim.x * 2 + threadIdx.x) * 4;
+    halves[0] = load<4>(own);
+    halves[1] = load<4>(own + blockDim.x * 4);
+  }
+};
+
+/// This thread's part of a sum of rows.
+struct SliceSum {
+  float halves[2][4] = {};
+
+  template <typename T>
+  __device__ void add(const Slice<T>& slice) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) halves[i / 4][i % 4] += slice.halves[i / 4][i % 4];
+  }
+
+  /// Adds `row_at(i)` of `rows` for each i in [begin, end), in order, with several loads in flight.
+  /// A negative row is left out.
+  template <int kInFlight = 4, typename T, typename RowAt>
+  __device__ void add_rows(const T* rows, int begin, int end, RowAt row_at) {
+    for (; begin < end; begin += kInFlight) {
+      int64_t which[kInFlight];
+#pragma unroll
+      for (int i = 0; i < kInFlight; ++i) which[i] = begin + i < end ? row_at(begin + i) : -1;
+      Slice<T> slices[kInFlight];
+#pragma unroll
+      for (int i = 0; i < kInFlight; ++i) {
+        if (which[i] >= 0) slices[i] = Slice<T>(rows, which[i]);
+      }
+#pragma unroll
+      for (int i = 0; i < kInFlight; ++i) add(slices[i]);
+    }
+  }
+
+  template <typename T>
+  __device__ void store_to(T* rows, int64_t row) const {
+    T* own = rows + (row * blockDim.x * 2 + threadIdx.x) * 4;
+    store(own, halves[0]);
+    store(own + blockDim.x * 4, halves[1]);
+  }
+};
+
+}  // namespace mlbench::dlrm::gpu

@@ -1,0 +1,56 @@
+// A thread keeps one column's rule in registers and applies it to several samples.
+
+#include "workloads/dlrm/cuda/kernels/unpack.h"
+#include "workloads/dlrm/cuda/kernels/vectors.cuh"
+#include "workloads/dlrm/model/dense_layout.h"
+
+namespace mlbench::dlrm::gpu {
+namespace {
+
+constexpr int kSamplesPerBlock = 8;
+
+template <typename T>
+__global__ void unpack_kernel(Batch batch, int words, cuda::Matrix features, Target* targets,
+                              const SlotColumn* columns, int column_count) {
+  const int first = blockIdx.x * kSamplesPerBlock;
+  const auto word_of = [&](int sample, int word) {
+    return sample < batch.samples ? batch.records[int64_t{sample} * words + word] : 0;
+  };
+
+  for (int index = threadIdx.x; index < column_count; index += blockDim.x) {
+    const SlotColumn column = columns[index];
+    uint32_t ids[kSamplesPerBlock];
+#pragma unroll
+    for (int i = 0; i < kSamplesPerBlock; ++i) ids[i] = word_of(first + i, column.key.word);
+#pragma unroll
+    for (int i = 0; i < kSamplesPerBlock; ++i) {
+      const int64_t sample = first + i;
+      if (sample >= features.rows) break;
+      column.first[sample * column.stride] =
+          sample < batch.samples ? column.key.slot_of(ids[i]) : kNoSlot;
+    }
+  }
+
+  const int sample = first + threadIdx.x / kPaddedFeatures;
+  const int feature = threadIdx.x % kPaddedFeatures;
+  if (sample >= min(first + kSamplesPerBlock, features.rows)) return;
+  if (feature < kDenseFeatures) {
+    *element_at<T>(features, sample, feature) =
+        static_cast<T>(__int_as_float(word_of(sample, 1 + feature)));
+  } else if (feature == kDenseFeatures) {
+    targets[sample] = {static_cast<float>(word_of(sample, 0)),
+                       sample < batch.samples ? 1.0F / batch.global_samples : 0};
+  }
+}
+
+}  // namespace
+
+void unpack(const Batch& batch, int record_words, const cuda::Matrix& features, Target* targets,
+            const cuda::Buffer<SlotColumn>& columns, cudaStream_t stream) {
+  with_element_type(features.element, [&]<typename T>(T) {
+    unpack_kernel<T><<<blocks_for(features.rows, kSamplesPerBlock), kBlockThreads, 0, stream>>>(
+        batch, record_words, features, targets, columns.data(), static_cast<int>(columns.size()));
+  });
+}
+
+}  // namespace mlbench::dlrm::gpu
