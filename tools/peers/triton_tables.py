@@ -1,7 +1,5 @@
 """The embedding tables of the PyTorch peer: lookup and sparse Adagrad as Triton kernels."""
 
-from typing import Any
-
 import torch
 import triton
 import triton.language as tl
@@ -13,7 +11,7 @@ GROUP = 32
 
 
 @triton.jit
-def sum_rows(matrix: Any, indices: Any, begin: Any, end: Any) -> Any:
+def sum_rows(matrix: tl.tensor, indices: tl.tensor, begin: tl.tensor, end: tl.tensor) -> tl.tensor:
     """The sum of the 128-wide rows matrix[indices[begin:end]], four at a time."""
     sums = tl.zeros((4, 128), tl.float32)
     for first in range(begin, end, 4):
@@ -25,14 +23,18 @@ def sum_rows(matrix: Any, indices: Any, begin: Any, end: Any) -> Any:
 
 
 @triton.jit
-def look_up_kernel(weights: Any, slots: Any, bag_starts: Any, pooled: Any) -> None:
+def look_up_kernel(
+    weights: tl.tensor, slots: tl.tensor, bag_starts: tl.tensor, pooled: tl.tensor
+) -> None:
     bag = tl.program_id(0) * tl.num_programs(1) + tl.program_id(1)
     total = sum_rows(weights, slots, tl.load(bag_starts + bag), tl.load(bag_starts + bag + 1))
     tl.store(pooled + bag * 128 + tl.arange(0, 128), total.to(tl.bfloat16))
 
 
 @triton.jit
-def group_kernel(slots: Any, bags: Any, gradients: Any, sums: Any, size: tl.constexpr) -> None:
+def group_kernel(
+    slots: tl.tensor, bags: tl.tensor, gradients: tl.tensor, sums: tl.tensor, size: tl.constexpr
+) -> None:
     begin = tl.program_id(0) * size
     if tl.load(slots + begin) == tl.load(slots + begin + size - 1):
         total = sum_rows(gradients, bags, begin, begin + size)
@@ -41,17 +43,17 @@ def group_kernel(slots: Any, bags: Any, gradients: Any, sums: Any, size: tl.cons
 
 @triton.jit
 def adagrad_kernel(
-    weights: Any,
-    squares: Any,
-    slots: Any,
-    bags: Any,
-    run_starts: Any,
-    run_count: Any,
-    gradients: Any,
-    group_sums: Any,
-    naturals: Any,
-    rate: Any,
-    epsilon: Any,
+    weights: tl.tensor,
+    squares: tl.tensor,
+    slots: tl.tensor,
+    bags: tl.tensor,
+    run_starts: tl.tensor,
+    run_count: tl.tensor,
+    gradients: tl.tensor,
+    group_sums: tl.tensor,
+    naturals: tl.tensor,
+    rate: tl.tensor,
+    epsilon: tl.tensor,
     size: tl.constexpr,
 ) -> None:
     for run in range(tl.program_id(0), tl.load(run_count), tl.num_programs(0)):

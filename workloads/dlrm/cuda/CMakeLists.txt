@@ -14,4 +14,4 @@ mlbench_library(dlrm_cuda
 
 mlbench_test(dlrm_cuda_test GPU SOURCES backend_test.cc USES dlrm_backend_suite dlrm_cuda RANKS 1 2 3)
 mlbench_test(dlrm_kernels_test GPU SOURCES kernels/fused_product_test.cc USES dlrm_cuda)
-set_source_files_properties(kernels/fused_product_test.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(kernels/fused_product_test.cc PROPERTIES COMPILE_OPTIONS -O2)

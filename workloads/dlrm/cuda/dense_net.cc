@@ -23,10 +23,8 @@ DenseNet::DenseNet(const BackendSettings& settings, Kernels kernels, DenseParame
   bottom_ = make_mlp(layout.bottom, matrix(kPaddedFeatures));
   bottom_.back().output = x.first_columns(settings.spec.dim);
   for (const CrossLayer& layer : layout.cross) {
-    const Layer down = make_mlp({layer.down}, x).front();
-    const cuda::Matrix t = matrix(width);
-    x = matrix(width);
-    cross_.push_back({down, {layer.up, down.output, t, t}, x});
+    const std::vector<Layer> pair = make_mlp({layer.down, layer.up}, x);
+    x = cross_.emplace_back(Cross{pair[0], pair[1]}).up.output;
   }
   top_ = make_mlp(layout.top, x);
   product_ = matrix(width);
@@ -111,16 +109,14 @@ void DenseNet::forward_bottom(const Schedule& schedule) {
 void DenseNet::forward(bool training, const Schedule& schedule) {
   const cuda::Stream& main = schedule.main();
   main.wait_for(schedule.bottom_mlp());
-  cuda::Matrix t;
-  for (const Cross& cross : cross_) {
-    forward_layer(cross.down, main);
-    const Elementwise work{
-        .formula = t.data == nullptr ? Formula::kFirstCross : Formula::kNextCross,
-        .inputs = {x0(), t},
-        .outputs = {cross.up.output, cross.output},
-        .bias = parameters_.master(cross.up.linear.bias)};
-    multiply_and_apply(cross.up.input, parameters_.weight(cross.up.linear).transpose(), work, main);
-    t = cross.up.output;
+  for (const auto& [down, up] : cross_) {
+    forward_layer(down, main);
+    const bool first = down.input.data == x0().data;
+    const Elementwise work{.formula = first ? Formula::kFirstCross : Formula::kNextCross,
+                           .inputs = {x0(), down.input},
+                           .outputs = {up.output},
+                           .bias = parameters_.master(up.linear.bias)};
+    multiply_and_apply(up.input, parameters_.weight(up.linear).transpose(), work, main);
   }
   for (const Layer& layer : top_) forward_layer(layer, main);
   run_head(head_, training, main);

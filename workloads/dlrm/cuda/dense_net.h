@@ -43,11 +43,10 @@ class DenseNet {
     cuda::Matrix gradient;  ///< Of the output, before any ReLU.
     float* bias_partials = nullptr;
   };
-  /// `up.output` holds t, the sum of the u's so far, until the backward pass puts du in its place.
+  /// `up.output` is the cross layer's, and `up.gradient` that of u.
   struct Cross {
     Layer down;
     Layer up;
-    cuda::Matrix output;
   };
 
   std::vector<Layer> make_mlp(const std::vector<Linear>& linears, cuda::Matrix input);

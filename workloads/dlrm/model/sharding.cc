@@ -25,15 +25,9 @@ struct Split {
   int64_t rows;  ///< Of the largest piece.
 };
 
-/// Splits each table so that no piece has more than a rank's fair share of the lookups, nor more
-/// than `most_rows`.
+/// Splits each table so that no piece has more than `share` lookups a sample, nor over `most_rows`.
 std::vector<Split> split_tables(const std::vector<Table>& tables, const ShardingLimits& limits,
-                                int64_t most_rows) {
-  double lookups = 0;
-  for (const Table& table : tables) lookups += is_replicated(table, limits) ? 0 : table.hot;
-  // Beyond this, a further piece would add more exchange than it takes lookups away.
-  const double share = std::max(lookups / limits.ranks, kExchangeCost);
-
+                                double share, int64_t most_rows) {
   std::vector<Split> splits;
   for (int index = 0; index < std::ssize(tables); ++index) {
     const Table& table = tables[index];
@@ -45,6 +39,25 @@ std::vector<Split> split_tables(const std::vector<Table>& tables, const Sharding
                       divide_up(table.rows, pieces)});
   }
   return splits;
+}
+
+/// The lookups a sample above which a table is split: at least a rank's fair share.
+double lookups_per_piece(const std::vector<Table>& tables, const ShardingLimits& limits) {
+  double lookups = 0;
+  for (const Table& table : tables) lookups += is_replicated(table, limits) ? 0 : table.hot;
+  // Below this, a further piece would add more exchange than it takes lookups away.
+  double share = std::max(lookups / limits.ranks, kExchangeCost);
+
+  // Between nodes the exchange sets the pace, and a second shard would double a rank's part in it.
+  const auto some_rank_gets_two = [&] {
+    const std::vector<Split> splits = split_tables(tables, limits, share, limits.rows_per_rank);
+    int pieces = 0;
+    for (const Split& split : splits) pieces += split.pieces;
+    return pieces > limits.ranks && 2 * std::ssize(splits) <= limits.ranks;
+  };
+  while (limits.ranks > limits.ranks_per_node && share < lookups && some_rank_gets_two())
+    share *= 1.02;
+  return share;
 }
 
 class Placer {
@@ -150,9 +163,11 @@ int64_t ShardPlan::rows_of(int owner) const {
 
 std::optional<ShardPlan> plan_shards(const std::vector<Table>& tables,
                                      const ShardingLimits& limits) {
+  if (limits.rows_per_rank < 1) return std::nullopt;
+  const double share = lookups_per_piece(tables, limits);
   // Few pieces, placed by cost, are best. Both give way as far as memory demands.
   for (int64_t most_rows = limits.rows_per_rank; most_rows > 0; most_rows /= 2) {
-    std::vector<Split> splits = split_tables(tables, limits, most_rows);
+    std::vector<Split> splits = split_tables(tables, limits, share, most_rows);
     std::stable_sort(splits.begin(), splits.end(),
                      [](auto& a, auto& b) { return a.cost > b.cost; });
     if (auto plan = place_all(tables, limits, splits)) return plan;

@@ -67,6 +67,11 @@ TEST(Sharding, SaysHowManyGpusAModelNeeds) {
   EXPECT_EQ(plan_within_memory(kSpec, h100s(3), 7813).ranks, 3);
 }
 
+TEST(Sharding, AcrossManyNodesNoRankExchangesForTwoShards) {
+  const ShardPlan plan = plan_within_memory(kSpec, h100s(64), 7813);
+  for (int rank = 0; rank < 64; ++rank) EXPECT_LE(plan.shards_of(rank).size(), 1);
+}
+
 TEST(Sharding, OneRankOwnsEverything) {
   EXPECT_EQ(plan_shards(kSpec.tables, {})->shards_of(0).size(), kSpec.tables.size());
 }

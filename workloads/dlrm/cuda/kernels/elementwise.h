@@ -2,21 +2,22 @@
 
 // The element-wise work that follows a matrix product p.
 //
-// The cross layers x' = x0 * u + x are computed in the equal form x = x0 * (1 + t), where t is the
-// sum of the layers' u so far. With g the gradient that x gets from the one product that reads it,
+// A cross layer is x' = x0 * u + x. So each x is x0 times a factor, and the backward pass gets that
+// factor back as x / x0 instead of from a stored u. With g the gradient that an x gets from the one
+// product that reads it,
 //   du of the layer before x = du of the layer after it + g * x0
-//   dx0 = the sum over all x of g * (1 + t)
-// so each step, forward or backward, needs only the product just made and the step before.
+//   dx0 = the sum over all x of g * x / x0
+// and each step, forward or backward, needs only the product just made and the step before.
 
 #include "workloads/common/cuda/matrix.h"
 
 namespace mlbench::dlrm::gpu {
 
 enum class Formula {
-  kFirstCross,            ///< {x0}            -> {t = p + bias, x}
-  kNextCross,             ///< {x0, t}         -> {t + p + bias, x}
-  kLastCrossGradient,     ///< {x0, t}         -> {du = p * x0, dx0 = p * (1 + t)}
-  kEarlierCrossGradient,  ///< {x0, t, du, dx0} -> {du + p * x0, dx0 + p * (1 + t)}
+  kFirstCross,            ///< {x0}             -> {x0 * (p + bias) + x0}
+  kNextCross,             ///< {x0, x}          -> {x0 * (p + bias) + x}
+  kLastCrossGradient,     ///< {x0, x}          -> {du = p * x0, dx0 = p * x / x0}
+  kEarlierCrossGradient,  ///< {x0, x, du, dx0} -> {du + p * x0, dx0 + p * x / x0}
   kReluGradient,          ///< {y}             -> {p where y > 0}
 };
 

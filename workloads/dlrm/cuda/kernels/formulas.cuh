@@ -8,15 +8,22 @@
 
 namespace mlbench::dlrm::gpu {
 
+/// Moves an x0 of zero, by far less than any sum can notice, to where x / x0 still gives its
+/// factor. Floating point keeps that quotient's relative precision however small x0 is.
+__device__ inline float away_from_zero(float x0) {
+  constexpr float kTiny = 0x1p-100F;
+  return fabsf(x0) < kTiny ? kTiny : x0;
+}
+
 template <bool kFirst>
 struct Cross {
   static constexpr int kInputs = kFirst ? 1 : 2;
-  static constexpr int kOutputs = 2;
+  static constexpr int kOutputs = 1;
   static constexpr bool kIsGradient = false;
 
   __device__ static void apply(float product, const float* in, float* out) {
-    out[0] = kFirst ? product : product + in[kInputs - 1];
-    out[1] = in[0] * out[0] + in[0];
+    const float x0 = away_from_zero(in[0]);
+    out[0] = x0 * product + (kFirst ? x0 : in[kInputs - 1]);
   }
 };
 
@@ -28,7 +35,9 @@ struct CrossGradient {
 
   __device__ static void apply(float product, const float* in, float* out) {
     out[0] = product * in[0];
-    out[1] = product * in[1] + product;
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(away_from_zero(in[0])));
+    out[1] = product * (in[1] * reciprocal);
     if constexpr (!kLast) {
       out[0] += in[2];
       out[1] += in[3];

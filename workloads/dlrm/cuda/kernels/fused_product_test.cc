@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <cmath>
 #include <deque>
 #include <random>
 
@@ -33,10 +34,15 @@ class FusedProduct : public testing::TestWithParam<Shape> {
     if (cuda::compute_capability() != 90) GTEST_SKIP() << "the kernel is for Hopper";
   }
 
-  Matrix random_matrix(int rows, int columns) {
+  template <typename Next>
+  Matrix filled_matrix(int rows, int columns, Next next) {
     std::vector<uint16_t> values(size_t{1} * rows * columns);
-    for (uint16_t& value : values) value = std::bit_cast<uint32_t>(generator_() % 3 - 1.0F) >> 16;
+    for (uint16_t& value : values) value = std::bit_cast<uint32_t>(next()) >> 16;
     return {buffers_.emplace_back(values).data(), cuda::Element::kBf16, rows, columns, columns};
+  }
+
+  Matrix random_matrix(int rows, int columns) {
+    return filled_matrix(rows, columns, [&] { return generator_() % 3 - 1.0F; });
   }
 
   /// Both outputs, then the column sums.
@@ -94,6 +100,27 @@ TEST_P(FusedProduct, GivesWhatThePortableKernelsGive) {
           << "formula " << static_cast<int>(formula) << ", transposed " << b.transposed;
     }
   }
+}
+
+/// Rows that cancel make an x0 of exactly zero, whose gradient must not be lost with it.
+TEST_P(FusedProduct, TheFactorOfAZeroComesBack) {
+  const auto [rows, inner, columns] = GetParam();
+  const Matrix a = random_matrix(rows, inner);
+  const Matrix b = random_matrix(inner, columns);
+  const Matrix x0 = random_matrix(rows, columns);
+  const Matrix x = random_matrix(rows, columns);
+  const cuda::Buffer<float> bias(columns);
+  fused_product(a, b, {Formula::kFirstCross, {x0}, {x}, bias.data()}, nullptr);
+  const std::vector<float> actual = results(a, b, {Formula::kLastCrossGradient, {x0, x}}, true);
+  const Matrix ones = filled_matrix(rows, columns, [] { return 1.0F; });
+  const std::vector<float> products = results(a, b, {Formula::kReluGradient, {ones}}, true);
+
+  int64_t wrong = 0;
+  for (int64_t i = 0, size = int64_t{rows} * columns; i < size; ++i) {
+    const float expected = products[i] * (1 + products[i]);
+    wrong += std::abs(actual[size + i] - expected) <= std::abs(expected) / 128 ? 0 : 1;
+  }
+  EXPECT_EQ(wrong, 0);
 }
 
 // One row; a ragged tile; several tiles a block with b resident, and with b streamed.
