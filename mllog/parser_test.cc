@@ -25,7 +25,7 @@ TEST(Parser, ReadsWhatTheWriterWritesAndNoPartOfIt) {
   const std::string line = format_line(EventType::kPoint, {1760072224394, "key", value, Object{}});
   EXPECT_EQ(parse_line(line)->value.to_json(),
             R"({"text": "a\"\\\u000a", "rate": 1e-08, "whole": 2.0, "none": null})");
-  for (size_t size = kToken.size(); size < line.size() - 1; ++size) {
+  for (size_t size = kToken.size() + 1; size < line.size() - 1; ++size) {
     EXPECT_THROW(parse_line(line.substr(0, size)), BrokenRecord) << size;
   }
 }

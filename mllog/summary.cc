@@ -1,62 +1,126 @@
 #include "mllog/summary.h"
 
-#include "mllog/parser.h"
-#include "support/line_reader.h"
+#include <algorithm>
+
+#include "mllog/reader.h"
 
 namespace mlbench::mllog {
 namespace {
 
-void note_evaluation(const Record& record, Summary& summary) {
-  summary.quality = record.value.number();
-  for (const char* field : {"samples_count", "epoch_num"}) {
-    if (const auto progress = record.metadata[field].number()) {
-      summary.progress = progress;
-      summary.progress_field = field;
-    }
+constexpr size_t kLongestWords = 300;
+
+/// What a terminal would leave of a line: the last state of a progress bar, without colour codes.
+std::string_view last_state_of(std::string_view line) {
+  constexpr std::string_view kBlank("\0 \t\r", 4);
+  line.remove_suffix(line.size() - (line.find_last_not_of(kBlank) + 1));
+  if (line.find('\r') != line.npos) line.remove_prefix(line.rfind('\r'));
+  line.remove_prefix(std::min(line.size(), line.find_first_not_of(kBlank)));
+  return line.substr(0, kLongestWords);
+}
+
+void remove_colour_codes(std::string& text) {
+  for (size_t at = 0; (at = text.find("\x1b[", at)) != text.npos;) {
+    const size_t letter = text.find_first_not_of("0123456789;?", at + 2);
+    text.erase(at, letter == text.npos ? letter : letter + 1 - at);
   }
 }
 
-/// Throws BrokenRecord for a record that would make the run's time meaningless.
-void note(const Record& record, Summary& summary) {
-  ++summary.records;
-  const std::string text = record.value.text().value_or("");
-  if (record.key == "run_start") {
-    if (summary.start_ms) throw BrokenRecord("a second run_start");
-    summary.start_ms = record.time_ms;
-  } else if (record.key == "run_stop" && !summary.stop_ms) {
-    if (!summary.start_ms || record.time_ms < *summary.start_ms) {
-      throw BrokenRecord("run_stop comes before run_start");
-    }
-    summary.stop_ms = record.time_ms;
-    summary.status = record.metadata["status"].text().value_or("");
-  } else if (record.key == "eval_accuracy") {
-    note_evaluation(record, summary);
-  } else if (record.key == "submission_benchmark") {
-    summary.benchmark = text;
-  } else if (record.key == "seed") {
-    summary.seed = record.value.integer();
-  } else if (record.key == kStatsKey) {
-    for (const auto& [name, value] : record.value.members()) {
-      if (const auto number = value.number()) summary.stats[name] = *number;
-    }
-  } else if (record.key == kProvenanceKey) {
-    for (const auto& [name, value] : record.value.members()) {
-      summary.provenance[name] = value.text().value_or(value.to_json());
-    }
-  } else if (record.key == kCaveatKey && !contains(summary.caveats, text)) {
-    summary.caveats.push_back(text);
-  } else if (record.key == kErrorKey && summary.error.empty()) {
-    summary.error = text;
-  }
-}
+class Summarizer : public LogListener {
+ public:
+  explicit Summarizer(const Path& log) : log_(log) {}
 
-/// Slurm reports on a step after its program has given the cause, so it counts only if it is first.
-void note_words(std::string_view line, Summary& summary) {
-  constexpr size_t kLongest = 300;
-  const bool from_slurm = line.starts_with("srun: ") || line.starts_with("slurmstepd");
-  if (line.empty() || (from_slurm && !summary.last_words.empty())) return;
-  summary.last_words = line.substr(0, kLongest);
-}
+  Summary finish() {
+    for (std::string* words : {&summary_.last_words, &summary_.error_words}) {
+      remove_colour_codes(*words);
+    }
+    return std::move(summary_);
+  }
+
+  void on_record(const RecordView& record, int64_t /*line*/) override {
+    if (summary_.records++ == 0) summary_.first_ms = summary_.last_ms = record.time_ms;
+    summary_.last_ms = std::max(summary_.last_ms, record.time_ms);
+    const std::string_view key = record.key;
+    if (!summary_.stop_ms && key != "run_stop") summary_.error_words.clear();
+    if (key == "cache_clear" || key == "init_start" || key == "init_stop" || key == "run_start" ||
+        key == "run_stop") {
+      note_milestone(record);
+    } else if (key == "eval_accuracy") {
+      note_evaluation(record);
+    } else if (key == "seed") {
+      if (!summary_.seed) summary_.seed = record.value().integer();
+    } else if (key == kStatsKey) {
+      const Value stats = record.value();
+      for (const auto& [name, value] : stats.members()) {
+        if (const auto number = value.number()) summary_.stats[name] = *number;
+      }
+    } else if (key.starts_with("submission_") || key.starts_with("mlbench_")) {
+      note_description(key, record.value());
+    }
+  }
+
+  void on_damage(std::string_view what, int64_t line, bool at_end) override {
+    if (!summary_.damage.empty()) return;
+    summary_.damage = describe_at(log_, line, what);
+    summary_.damaged_at_end = at_end;
+  }
+
+  /// Slurm reports on a step after its program has given the cause, so it counts only if it is
+  /// first.
+  void on_text(std::string_view whole_line) override {
+    const std::string_view line = last_state_of(whole_line);
+    if (line.empty()) return;
+    if (summary_.first_words.empty()) summary_.first_words = line;
+    if (summary_.error_words.empty() && line.find("rror:") != line.npos) {
+      summary_.error_words = line;
+    }
+    const bool from_slurm = line.starts_with("srun: ") || line.starts_with("slurmstepd");
+    if (!from_slurm || summary_.last_words.empty()) summary_.last_words = line;
+  }
+
+ private:
+  /// Throws BrokenRecord for a record that would make the run's time meaningless.
+  void note_milestone(const RecordView& record) {
+    summary_.milestones.try_emplace(record.key, record.time_ms);
+    if (record.key == "run_start") {
+      if (summary_.start_ms) throw BrokenRecord("a second run_start");
+      summary_.start_ms = record.time_ms;
+    } else if (record.key == "run_stop" && !summary_.stop_ms) {
+      if (!summary_.start_ms || record.time_ms < *summary_.start_ms) {
+        throw BrokenRecord("run_stop comes before run_start");
+      }
+      summary_.stop_ms = record.time_ms;
+      summary_.status = record.metadata()["status"].text().value_or("");
+    }
+  }
+
+  void note_evaluation(const RecordView& record) {
+    summary_.quality = record.value().number();
+    const Value metadata = record.metadata();
+    for (const char* field : {"epoch_num", "samples_count"}) {
+      if (const auto progress = metadata[field].number()) {
+        summary_.progress = progress;
+        summary_.progress_field = field;
+      }
+    }
+  }
+
+  void note_description(std::string_view key, const Value& value) {
+    const std::string text = value.text().value_or("");
+    if (key == "submission_benchmark") summary_.benchmark = text;
+    if (key == "submission_org") summary_.org = text;
+    if (key == "submission_platform") summary_.platform = text;
+    if (key == "submission_division") summary_.division = text;
+    if (key == kCaveatKey && !contains(summary_.caveats, text)) summary_.caveats.push_back(text);
+    if (key == kErrorKey && summary_.error.empty()) summary_.error = text;
+    if (key != kProvenanceKey) return;
+    for (const auto& [name, fact] : value.members()) {
+      summary_.provenance[name] = fact.text().value_or(fact.to_json());
+    }
+  }
+
+  const Path& log_;
+  Summary summary_;
+};
 
 }  // namespace
 
@@ -75,22 +139,9 @@ std::string Summary::failure() const {
 }
 
 Summary summarize(const Path& log) {
-  Summary summary;
-  LineReader reader(log);
-  while (const auto line = reader.next()) {
-    try {
-      if (const auto record = parse_line(*line)) {
-        note(*record, summary);
-      } else {
-        note_words(trim(*line), summary);
-      }
-    } catch (const BrokenRecord& broken) {
-      if (!summary.damage.empty()) continue;
-      summary.damage =
-          fmt::format("{}:{}: {}", log.filename().string(), reader.line_number(), broken.what());
-    }
-  }
-  return summary;
+  Summarizer summarizer(log);
+  read_log(log, summarizer);
+  return summarizer.finish();
 }
 
 }  // namespace mlbench::mllog

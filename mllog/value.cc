@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/text.h"
@@ -51,6 +52,11 @@ struct Speller {
 
 }  // namespace
 
+std::optional<bool> Value::boolean() const {
+  if (const auto* value = std::get_if<bool>(&data_)) return *value;
+  return std::nullopt;
+}
+
 std::optional<int64_t> Value::integer() const {
   if (const auto* value = std::get_if<int64_t>(&data_)) return *value;
   return std::nullopt;
@@ -66,10 +72,21 @@ std::optional<std::string> Value::text() const {
   return std::nullopt;
 }
 
+const Array& Value::items() const {
+  static const Array kNone;
+  const auto* array = std::get_if<Array>(&data_);
+  return array != nullptr ? *array : kNone;
+}
+
 const Object& Value::members() const {
   static const Object kNone;
   const auto* object = std::get_if<Object>(&data_);
   return object != nullptr ? *object : kNone;
+}
+
+bool Value::has(std::string_view name) const {
+  return std::any_of(members().begin(), members().end(),
+                     [&](const auto& member) { return member.first == name; });
 }
 
 const Value& Value::operator[](std::string_view name) const {

@@ -30,11 +30,14 @@ class Value {
 
   bool is_null() const { return std::holds_alternative<std::monostate>(data_); }
   /// Each accessor gives nothing for a value of another kind. An integer is also a number.
+  std::optional<bool> boolean() const;
   std::optional<int64_t> integer() const;
   std::optional<double> number() const;
   std::optional<std::string> text() const;
+  const Array& items() const;
   const Object& members() const;
 
+  bool has(std::string_view name) const;
   /// A member of an object, or null.
   const Value& operator[](std::string_view name) const;
 

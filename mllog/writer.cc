@@ -19,21 +19,24 @@ std::string format_line(EventType type, const Record& record) {
   return fmt::format("{} {}\n", kToken, fields.to_json());
 }
 
-void Writer::event(std::string_view key, Value value, Object metadata) const {
-  write(EventType::kPoint, key, std::move(value), std::move(metadata));
+void Writer::event(std::string_view key, Value value, Object metadata, Caller caller) const {
+  write(EventType::kPoint, key, std::move(value), std::move(metadata), caller);
 }
 
-void Writer::start(std::string_view key, Object metadata) const {
-  write(EventType::kIntervalStart, key, {}, std::move(metadata));
+void Writer::start(std::string_view key, Object metadata, Caller caller) const {
+  write(EventType::kIntervalStart, key, {}, std::move(metadata), caller);
 }
 
-void Writer::stop(std::string_view key, Object metadata) const {
-  write(EventType::kIntervalEnd, key, {}, std::move(metadata));
+void Writer::stop(std::string_view key, Object metadata, Caller caller) const {
+  write(EventType::kIntervalEnd, key, {}, std::move(metadata), caller);
 }
 
 void Writer::comment(std::string_view text) const { put(fmt::format("{}\n", text)); }
 
-void Writer::write(EventType type, std::string_view key, Value value, Object metadata) const {
+void Writer::write(EventType type, std::string_view key, Value value, Object metadata,
+                   Caller caller) const {
+  metadata.emplace_back("file", std::string(caller.file.substr(caller.file.rfind('/') + 1)));
+  metadata.emplace_back("lineno", caller.line);
   const auto time_ms = static_cast<double>(now_ms());
   put(format_line(type, {time_ms, std::string(key), std::move(value), std::move(metadata)}));
 }

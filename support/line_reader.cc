@@ -30,6 +30,12 @@ std::optional<std::string_view> LineReader::next() {
   return line;
 }
 
+std::string_view LineReader::next_block() {
+  if (begin_ == end_) refill();
+  const size_t begin = std::exchange(begin_, end_);
+  return {buffer_.data() + begin, end_ - begin};
+}
+
 bool LineReader::refill() {
   std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
   end_ -= std::exchange(begin_, 0);

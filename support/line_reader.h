@@ -25,6 +25,12 @@ class LineReader {
   /// The next line without its LF or CRLF, valid until the next call.
   std::optional<std::string_view> next();
 
+  /// Of a line that came in pieces, delivers the last piece again from `position` on.
+  void resume_at(const char* position) { begin_ = position - buffer_.data(); }
+
+  /// The next bytes as they are, valid until the next call. Empty at the end.
+  std::string_view next_block();
+
   /// The number of the line last delivered, from 1.
   int64_t line_number() const { return line_number_; }
   /// Whether that line had its line feed. The last line of a file that is being written may not.

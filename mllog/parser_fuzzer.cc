@@ -1,0 +1,50 @@
+// A libFuzzer target for all that reads a log. tools/fuzz builds and runs it.
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "mllog/parser.h"
+#include "mllog/summary.h"
+
+namespace mlbench::mllog {
+namespace {
+
+void require(bool condition) {
+  if (!condition) std::abort();
+}
+
+/// This reads the fuzzer's own buffer, so that ASan sees a step beyond its end.
+void check_line(std::string_view line) {
+  std::optional<RecordView> record;
+  try {
+    record = take_record(line);
+  } catch (const BrokenRecord&) {
+    return;
+  }
+  if (!record) return;
+  // What was checked can be built, and what is built can be written and read again.
+  for (const Value& value : {record->value(), record->metadata()}) {
+    const std::string json = value.to_json();
+    require(Scanner(json).value().to_json() == json);
+  }
+}
+
+void check_log(std::string_view log) {
+  const File file(memfd_create("log", MFD_CLOEXEC));
+  file.write(log);
+  const Summary summary = summarize(fmt::format("/proc/self/fd/{}", file.descriptor()));
+  require(summary.seconds().value_or(0) >= 0);
+  require(summary.converged() == summary.failure().empty());
+}
+
+}  // namespace
+}  // namespace mlbench::mllog
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  mlbench::mllog::check_line(input);
+  mlbench::mllog::check_log(input);
+  return 0;
+}
