@@ -1,6 +1,6 @@
 mlbench_library(cli
-  SOURCES cancel.cc common_options.cc db.cc follow.cc list.cc logs.cc resume.cc run_job.cc
-          runtime.cc status.cc submit.cc wait.cc
+  SOURCES cancel.cc check.cc common_options.cc db.cc export.cc follow.cc import.cc list.cc
+          log_targets.cc logs.cc resume.cc run_job.cc runtime.cc status.cc submit.cc wait.cc
   USES config job mlperf report support)
 
 mlbench_program(mlbench SOURCES main.cc USES cli)

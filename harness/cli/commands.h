@@ -14,6 +14,9 @@ void add_wait(CommandLine& mlbench);
 void add_cancel(CommandLine& mlbench);
 void add_resume(CommandLine& mlbench);
 void add_runtime(CommandLine& mlbench);
+void add_check(CommandLine& mlbench);
+void add_import(CommandLine& mlbench);
+void add_export(CommandLine& mlbench);
 void add_db(CommandLine& mlbench);
 void add_run_job(CommandLine& mlbench);
 

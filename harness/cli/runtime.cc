@@ -1,8 +1,8 @@
-#include <algorithm>
-
 #include "harness/cli/commands.h"
-#include "harness/cli/common_options.h"
+#include "harness/cli/log_targets.h"
+#include "harness/report/mlperf_json.h"
 #include "harness/report/runtime_report.h"
+#include "harness/report/table.h"
 #include "support/error.h"
 
 namespace mlbench::cli {
@@ -12,43 +12,37 @@ constexpr const char* kSummary = "Report time to train from MLPerf logs";
 
 struct RuntimeOptions : CommonOptions {
   Strings targets;
+  bool csv = false;
   bool require_score = false;
 };
 
-std::vector<Path> paths_of(const std::string& target, CommonOptions options) {
-  if (fs::exists(target)) return {target};
-  if (target.find('/') != std::string::npos) throw InputError("{} does not exist", target);
-  options.run = target;
-  std::vector<Path> paths;
-  for (const RunState& run : options.selected_runs()) paths.push_back(run.directory.path());
-  return paths;
-}
-
 int runtime_command(const RuntimeOptions& options) {
-  const mlperf::ScoringRules rules = mlperf::load_scoring_rules(SearchPath::standard());
-  std::vector<mlperf::ResultSet> sets;
-  for (const std::string& target : options.targets) {
-    for (const Path& path : paths_of(target, options)) {
-      if (const RunDirectory run(path); run.has_plan()) run.read_plan();  // Refuses a newer format.
-      sets.push_back(mlperf::read_result_set(path, rules));
+  if (options.json && options.csv) throw InputError("choose either --json or --csv");
+  const std::vector<mlperf::ResultSet> sets = sets_named(options.targets, options);
+  const auto print = options.json ? runtime_json : options.csv ? runtime_csv : runtime_text;
+  fmt::print("{}", print(sets));
+  bool all_good = true;
+  for (const mlperf::ResultSet& set : sets) {
+    // The table has them in it, so that they reach a file that it is sent to.
+    for (const std::string& warning : print != runtime_text ? set.warnings : Strings()) {
+      warn(printable(set.path.string() + ": " + warning));
     }
+    const bool all_converged = !set.runs.empty() && set.converged() == std::ssize(set.runs);
+    all_good &= set.score_minutes() || (all_converged && !options.require_score);
   }
-  fmt::print("{}", options.json ? runtime_json(sets) : runtime_text(sets));
-  const auto good = [&](const mlperf::ResultSet& set) {
-    return set.score_minutes() ||
-           (!options.require_score && set.converged() == std::ssize(set.runs));
-  };
-  return std::all_of(sets.begin(), sets.end(), good) ? 0 : 1;
+  return all_good ? 0 : 1;
 }
 
 void define(CommandLine& command, const std::string& name) {
-  command.set_examples({name + " latest", name + " results/dlrm_dcnv2_20260105_101500 --json"});
+  command.set_examples({name + " latest", name + " $LOGDIR > $LOGDIR/runtime_results.txt",
+                        name + " training_results_v5.1 --csv"});
   RuntimeOptions& options = bind_action(command, runtime_command);
-  command.add_option("PATH", options.targets, "A log, a folder of logs, or a run");
+  command.add_option("PATH", options.targets, "A log, a folder or tree of logs, or a run");
   command.require("PATH");
   command.add_flag("--require-score", options.require_score, "Exit with 1 unless each set has one");
   add_results_option(command, options);
   add_json_option(command, options);
+  command.add_flag("--csv", options.csv, "Print a row of CSV for each run");
 }
 
 }  // namespace

@@ -1,3 +1,7 @@
-mlbench_library(mlperf SOURCES result_set.cc rules.cc USES config mllog support)
+mlbench_library(mlperf
+  SOURCES compliance.cc convergence.cc energy.cc entries.cc find_sets.cc import.cc json_file.cc
+          log_files.cc log_folder.cc reference_points.cc result_set.cc rules.cc ruleset.cc
+          set_check.cc submission_keys.cc submission_tree.cc system_description.cc
+  USES config job mllog support)
 
-mlbench_test(mlperf_test SOURCES result_set_test.cc USES mlperf)
+mlbench_test(mlperf_test SOURCES convergence_test.cc result_set_test.cc USES mlperf)

@@ -1,38 +1,48 @@
 #include "harness/mlperf/result_set.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
-
-#include "support/error.h"
 
 namespace mlbench::mlperf {
 namespace {
 
-std::vector<double> converged_minutes(const ResultSet& set) {
-  std::vector<double> minutes;
-  for (const LoggedRun& run : set.runs) {
-    if (run.log.converged()) minutes.push_back(*run.minutes());
+using Runs = std::vector<const LoggedRun*>;
+
+Runs converged_fastest_first(std::span<const LoggedRun> runs) {
+  Runs sorted;
+  for (const LoggedRun& run : runs) {
+    if (run.log.converged()) sorted.push_back(&run);
   }
-  std::sort(minutes.begin(), minutes.end());
-  return minutes;
+  std::stable_sort(sorted.begin(), sorted.end(), [](const LoggedRun* a, const LoggedRun* b) {
+    return a->minutes() < b->minutes();
+  });
+  return sorted;
 }
 
-std::optional<double> mean(const std::vector<double>& values, int first, int last) {
-  if (first >= last) return std::nullopt;
-  return std::accumulate(values.begin() + first, values.begin() + last, 0.0) / (last - first);
+using Figure = std::optional<double> (LoggedRun::*)() const;
+
+/// The mean of a figure over the runs that remain when the fastest and slowest are dropped.
+std::optional<double> olympic_mean(std::span<const LoggedRun> runs, const ScoringRule& rule,
+                                   Figure figure) {
+  const Runs sorted = converged_fastest_first(runs);
+  const ptrdiff_t end = std::ssize(runs) - rule.dropped;
+  if (std::ssize(runs) < rule.runs || std::ssize(sorted) < end || end <= rule.dropped) {
+    return std::nullopt;
+  }
+  double sum = 0;
+  for (ptrdiff_t i = rule.dropped; i < end; ++i) {
+    const std::optional<double> value = (sorted[i]->*figure)();
+    if (!value) return std::nullopt;
+    sum += *value;
+  }
+  return sum / (end - rule.dropped);
 }
 
-std::vector<Path> logs_in(const Path& path) {
-  if (!fs::is_directory(path)) return {path};
-  std::vector<Path> logs = list_folder(path);
-  std::erase_if(logs, [](const Path& file) {
-    return !file.filename().native().starts_with("result_") || file.extension() != ".txt";
-  });
-  // The shorter name first puts result_2 before result_10.
-  std::stable_sort(logs.begin(), logs.end(), [](const Path& a, const Path& b) {
-    return a.native().size() < b.native().size();
-  });
-  return logs;
+std::optional<double> scaled_score(const ResultSet& set, Figure figure) {
+  const auto mean = set.rule ? olympic_mean(set.runs, *set.rule, figure) : std::nullopt;
+  return mean ? std::optional(*mean * set.scaling_factor.value_or(1)) : std::nullopt;
 }
 
 }  // namespace
@@ -41,16 +51,96 @@ std::optional<double> LoggedRun::minutes() const {
   return log.seconds() ? std::optional(*log.seconds() / 60) : std::nullopt;
 }
 
-int ResultSet::converged() const { return static_cast<int>(converged_minutes(*this).size()); }
+std::optional<double> LoggedRun::energy_joules() const {
+  return watts && log.seconds() ? std::optional(*watts * *log.seconds()) : std::nullopt;
+}
+
+std::optional<double> LoggedRun::elapsed_minutes() const {
+  if (!log.start_ms || log.stop_ms || (!log.damage.empty() && !running)) return std::nullopt;
+  return (log.last_ms - *log.start_ms) / 60'000;
+}
+
+std::string_view LoggedRun::status() const {
+  return log.converged() ? "converged" : running ? "running" : "failed";
+}
+
+std::string LoggedRun::failure() const {
+  if (status() != "failed") return "";
+  std::string why = log.failure();
+  if (!log.error.empty()) return why;
+  if (!cause.empty()) return why + "; " + cause;
+  if (!log.error_words.empty()) return why + "; " + log.error_words;
+  if (log.damage.empty() && !log.stop_ms && !log.last_words.empty()) {
+    return why + "; its last words: " + log.last_words;
+  }
+  return why;
+}
+
+bool same_run(const mllog::Summary& a, const mllog::Summary& b) {
+  if (a.seed && b.seed && a.seed != b.seed) return false;
+  if (a.start_ms && b.start_ms) return a.start_ms == b.start_ms;
+  return std::any_of(a.milestones.begin(), a.milestones.end(), [&](const auto& milestone) {
+    const auto other = b.milestones.find(milestone.first);
+    return other != b.milestones.end() && other->second == milestone.second;
+  });
+}
+
+bool more_complete(const mllog::Summary& a, const mllog::Summary& b) {
+  const auto worth = [](const mllog::Summary& log) {
+    return std::tuple(log.converged(), log.damage.empty(), log.milestones.size(), log.records,
+                      !log.error_words.empty());
+  };
+  return worth(a) > worth(b);
+}
+
+int ResultSet::converged() const { return static_cast<int>(converged_minutes().size()); }
+
+std::vector<double> ResultSet::converged_minutes() const {
+  std::vector<double> minutes;
+  for (const LoggedRun* run : converged_fastest_first(runs)) minutes.push_back(*run->minutes());
+  return minutes;
+}
 
 std::optional<double> ResultSet::mean_minutes() const {
-  return mean(converged_minutes(*this), 0, converged());
+  const std::vector<double> minutes = converged_minutes();
+  if (minutes.empty()) return std::nullopt;
+  return std::accumulate(minutes.begin(), minutes.end(), 0.0) / minutes.size();
+}
+
+std::optional<double> ResultSet::deviation_minutes() const {
+  const std::vector<double> minutes = converged_minutes();
+  if (minutes.size() < 2) return std::nullopt;
+  const double mean = *mean_minutes();
+  double squares = 0;
+  for (const double time : minutes) squares += (time - mean) * (time - mean);
+  return std::sqrt(squares / (minutes.size() - 1));
 }
 
 std::optional<double> ResultSet::score_minutes() const {
-  const int count = static_cast<int>(runs.size());
-  if (!rule || count < rule->runs || count - converged() > rule->dropped) return std::nullopt;
-  return mean(converged_minutes(*this), rule->dropped, count - rule->dropped);
+  return scaled_score(*this, &LoggedRun::minutes);
+}
+
+std::optional<double> ResultSet::energy_joules() const {
+  return scaled_score(*this, &LoggedRun::energy_joules);
+}
+
+ResultSet ResultSet::median_window() const {
+  ResultSet window = *this;
+  if (!rule || std::ssize(runs) <= rule->runs) return window;
+  std::vector<LoggedRun>& all = window.runs;
+  std::stable_sort(all.begin(), all.end(), [](const LoggedRun& a, const LoggedRun& b) {
+    return a.log.start_ms.value_or(a.log.first_ms) < b.log.start_ms.value_or(b.log.first_ms);
+  });
+  std::vector<std::pair<double, ptrdiff_t>> scores;
+  for (ptrdiff_t first = 0; first + rule->runs <= std::ssize(all); ++first) {
+    const auto score =
+        olympic_mean(std::span(all).subspan(first, rule->runs), *rule, &LoggedRun::minutes);
+    scores.emplace_back(score.value_or(std::numeric_limits<double>::infinity()), first);
+  }
+  std::sort(scores.begin(), scores.end());
+  all.erase(all.begin(), all.begin() + scores[scores.size() / 2].second);
+  all.resize(rule->runs);
+  return window;
 }
 
 Strings ResultSet::caveats() const {
@@ -60,17 +150,6 @@ Strings ResultSet::caveats() const {
                  [&](const std::string& caveat) { return !contains(all, caveat); });
   }
   return all;
-}
-
-ResultSet read_result_set(const Path& path, const ScoringRules& rules) {
-  ResultSet set{.path = path};
-  for (const Path& file : logs_in(path)) {
-    const LoggedRun& run = set.runs.emplace_back(LoggedRun{file, mllog::summarize(file)});
-    if (set.benchmark.empty()) set.benchmark = run.log.benchmark;
-  }
-  if (set.runs.empty()) throw InputError("{} has no result_<i>.txt", path.string());
-  if (rules.contains(set.benchmark)) set.rule = rules.at(set.benchmark);
-  return set;
 }
 
 }  // namespace mlbench::mlperf

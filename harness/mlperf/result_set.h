@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,9 +13,24 @@ namespace mlbench::mlperf {
 struct LoggedRun {
   Path file;
   mllog::Summary log;
+  std::optional<double> watts;  ///< The mean, from its `power/` logs.
+  bool running = false;
+  std::string cause;  ///< Why it ended, where a run directory knows more than the log.
 
   std::optional<double> minutes() const;
+  std::optional<double> energy_joules() const;
+  /// From `run_start` to the newest record, for a run that has no `run_stop`.
+  std::optional<double> elapsed_minutes() const;
+  /// "converged", "running" or "failed".
+  std::string_view status() const;
+  /// Why it failed; empty unless it did.
+  std::string failure() const;
 };
+
+/// Whether two logs are of one run. Durations can tie, so this goes by starts and seeds.
+bool same_run(const mllog::Summary& a, const mllog::Summary& b);
+/// Of two logs of one run, whether the first tells more.
+bool more_complete(const mllog::Summary& a, const mllog::Summary& b);
 
 /// The runs of one benchmark on one system, which are scored together.
 struct ResultSet {
@@ -22,17 +38,25 @@ struct ResultSet {
   std::string benchmark;
   std::optional<ScoringRule> rule;
   std::vector<LoggedRun> runs;
+  std::optional<double> scaling_factor;  ///< From scaling.json.
+  Strings warnings;
 
   int converged() const;
-  /// Of the runs that converged.
+  /// The times of the runs that converged, fastest first.
+  std::vector<double> converged_minutes() const;
+  /// These two are of the runs that converged, and not scaled.
   std::optional<double> mean_minutes() const;
-  /// The olympic mean, in which a failed run is the slowest. Absent with too few runs, or with more
-  /// failures than are dropped.
+  std::optional<double> deviation_minutes() const;
+  /// The scaled olympic mean, in which a failed run is the slowest. Absent with too few runs, or
+  /// with more failures than are dropped.
   std::optional<double> score_minutes() const;
+  /// The scaled mean energy of the runs that the score keeps.
+  std::optional<double> energy_joules() const;
+  /// The required number of runs as the rules pick them from more: of all windows of consecutive
+  /// runs, that with the median score. One with no score is the slowest; of two medians, the
+  /// slower.
+  ResultSet median_window() const;
   Strings caveats() const;
 };
-
-/// One log, or the `result_<i>.txt` files of a folder.
-ResultSet read_result_set(const Path& path, const ScoringRules& rules);
 
 }  // namespace mlbench::mlperf

@@ -30,5 +30,21 @@ TEST(ResultSet, TooFewRunsHaveAMeanButNoScore) {
   EXPECT_EQ(set_of({1, 2, 6}).mean_minutes(), 3);
 }
 
+TEST(ResultSet, TheMedianWindowCountsOneWithNoScoreAsTheSlowest) {
+  EXPECT_EQ(set_of({1, 2, 3, 4, 5, 6, 7}).median_window().score_minutes(), 4);
+  EXPECT_EQ(set_of({1, 2, 3, 4, 5, 6}).median_window().score_minutes(), 4);
+  EXPECT_EQ(set_of({-1, -1, 3, 4, 5, 6, 7}).median_window().score_minutes(), 5);
+  EXPECT_EQ(set_of({3, -1, -1, 4, 5, 6, 7}).median_window().score_minutes(), std::nullopt);
+}
+
+TEST(ResultSet, EnergyIsThatOfTheRunsThatTheScoreKeeps) {
+  ResultSet set = set_of({3, 1, 2, 100, 4});
+  set.scaling_factor = 1.5;
+  set.runs[0].watts = set.runs[2].watts = 10;
+  EXPECT_EQ(set.energy_joules(), std::nullopt);
+  set.runs[4].watts = 10;
+  EXPECT_EQ(set.energy_joules(), 3 * 60 * 10 * 1.5);
+}
+
 }  // namespace
 }  // namespace mlbench::mlperf

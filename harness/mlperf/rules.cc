@@ -10,7 +10,7 @@ namespace {
 int count_in(const YamlNode& benchmark, std::string_view key) {
   const YamlNode* value = benchmark.find(key);
   const int64_t count = value != nullptr ? parse_integer(value->text).value_or(-1) : -1;
-  if (count < 0)
+  if (count < 0 || count > 1'000'000)
     fail_at(benchmark.origin, fmt::format("'{}' needs a count of '{}'", benchmark.key, key));
   return static_cast<int>(count);
 }
@@ -20,7 +20,9 @@ int count_in(const YamlNode& benchmark, std::string_view key) {
 ScoringRules load_scoring_rules(const SearchPath& search) {
   ScoringRules rules;
   for (const YamlNode& benchmark : load_yaml(search.find("rule", "scoring")).children) {
-    rules[benchmark.key] = {count_in(benchmark, "runs"), count_in(benchmark, "dropped")};
+    const ScoringRule rule{count_in(benchmark, "runs"), count_in(benchmark, "dropped")};
+    if (rule.runs <= 2 * rule.dropped) fail_at(benchmark.origin, "every run would be dropped");
+    rules[benchmark.key] = rule;
   }
   return rules;
 }

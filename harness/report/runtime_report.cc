@@ -1,7 +1,10 @@
 #include "harness/report/runtime_report.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "harness/report/table.h"
-#include "support/json.h"
 
 namespace mlbench {
 namespace {
@@ -9,64 +12,129 @@ namespace {
 using mlperf::LoggedRun;
 using mlperf::ResultSet;
 
-std::string score_line(const ResultSet& set) {
-  if (const auto score = set.score_minutes()) return fmt::format("{:.4f} min (unverified)", *score);
-  if (!set.rule) return "none; no MLPerf rule is known for this benchmark";
-  if (std::ssize(set.runs) < set.rule->runs) {
-    return fmt::format("none; a valid score needs {} runs", set.rule->runs);
+std::string result_of(const LoggedRun& run) {
+  std::string text(run.status());
+  if (const auto minutes = run.elapsed_minutes()) {
+    text += fmt::format(" {} {:.1f} min", run.running ? "for" : "after", *minutes);
+  } else if (run.running) {
+    text += ", before run_start";
   }
-  return fmt::format("none; at most {} may fail", count_of(set.rule->dropped, "run"));
+  return run.status() == "failed" ? text + ": " + run.failure() : text;
 }
 
-std::string set_text(const ResultSet& set) {
-  Table runs({"Log", ">Minutes", ">Quality", "Result"});
-  for (const LoggedRun& run : set.runs) {
-    runs.add_row({run.file.filename(), cell(run.minutes(), 4), cell(run.log.quality, 5),
-                  run.log.converged() ? "converged" : run.log.failure()});
-  }
-  Table totals({"", ""});
-  totals.add_row({"Converged", fmt::format("{} of {}", set.converged(), set.runs.size())});
-  if (set.mean_minutes()) totals.add_row({"Mean", cell(set.mean_minutes(), 4) + " min"});
-  totals.add_row({"Score", score_line(set)});
-  if (!set.caveats().empty()) totals.add_row({"Caveats", join(set.caveats(), ", ")});
-  return fmt::format("{} in {}\n\n{}\n{}",
-                     set.benchmark.empty() ? "Runs" : printable(set.benchmark),
-                     printable(set.path.string()), runs.render("  "), totals.render("  "));
+std::string progress_of(const mllog::Summary& log) {
+  if (!log.progress) return "-";
+  return log.progress_field == "epoch_num" ? fmt::format("epoch {:.6g}", *log.progress)
+                                           : fmt::format("{:.0f} samples", *log.progress);
 }
 
-Json set_json(const ResultSet& set) {
-  Json runs = Json::array();
+std::string runs_text(const ResultSet& set) {
+  const bool has_energy = std::any_of(set.runs.begin(), set.runs.end(),
+                                      [](const LoggedRun& run) { return run.watts.has_value(); });
+  Strings headings = {"Log", ">Minutes", ">Quality", "Progress", "Result"};
+  if (has_energy) headings.insert(headings.begin() + 2, ">Joules");
+  Table table(headings);
   for (const LoggedRun& run : set.runs) {
-    runs.push_back({{"file", run.file.string()},
-                    {"minutes", run.minutes()},
-                    {"converged", run.log.converged()},
-                    {"reason", run.log.converged() ? Json() : Json(run.log.failure())},
-                    {"seed", run.log.seed},
-                    {"quality", run.log.quality},
-                    {"progress", run.log.progress}});
+    Strings row = {run.file.filename(), cell(run.minutes(), 4), cell(run.log.quality, 5),
+                   progress_of(run.log), result_of(run)};
+    if (has_energy) row.insert(row.begin() + 2, cell(run.energy_joules(), 0));
+    table.add_row(row);
   }
-  return {{"path", set.path.string()},
-          {"benchmark", set.benchmark.empty() ? Json() : Json(set.benchmark)},
-          {"score_minutes", set.score_minutes()},
-          {"mean_minutes", set.mean_minutes()},
-          {"runs_required", set.rule ? Json(set.rule->runs) : Json()},
-          {"energy_joules", nullptr},
-          {"caveats", set.caveats()},
-          {"runs", runs}};
+  return table.empty() ? "" : table.render("  ") + '\n';
+}
+
+std::string totals_text(const ResultSet& set) {
+  Table table({"", ""});
+  table.add_row({"Converged", fmt::format("{} of {}", set.converged(), set.runs.size())});
+  if (set.mean_minutes()) table.add_row({"Mean", cell(set.mean_minutes(), 4) + " min"});
+  if (const auto deviation = set.deviation_minutes()) {
+    const std::vector<double> minutes = set.converged_minutes();
+    table.add_row({"Spread", fmt::format("{:.4f} to {:.4f} min, standard deviation {:.4f}",
+                                         minutes.front(), minutes.back(), *deviation)});
+  }
+  const std::string note = score_note(set);
+  if (const auto score = set.score_minutes()) {
+    table.add_row({"Score", fmt::format("{:.4f} min (unverified)", *score)});
+    if (!note.empty()) table.add_row({"", note});
+    if (set.scaling_factor) {
+      table.add_row({"Scaling", fmt::format("{:.6f}, from scaling.json, is in the score",
+                                            *set.scaling_factor)});
+    }
+  } else {
+    table.add_row({"Score", "none; " + note});
+  }
+  if (set.energy_joules()) table.add_row({"Energy", cell(set.energy_joules(), 0) + " J"});
+  if (!set.caveats().empty()) table.add_row({"Caveats", join(set.caveats(), ", ")});
+  for (const std::string& warning : set.warnings) table.add_row({"Warning", warning});
+  return table.render("  ");
+}
+
+/// A spreadsheet would run text that starts like a formula.
+std::string csv_text(std::string_view text) {
+  std::string field(text);
+  if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, "'");
+  if (field.find_first_of(",\"\r\n") == field.npos) return field;
+  return '"' + replace_all(field, "\"", "\"\"") + '"';
+}
+
+template <typename Number>
+std::string csv_number(std::optional<Number> number) {
+  return number ? fmt::format("{}", *number) : "";
 }
 
 }  // namespace
 
+std::string score_note(const ResultSet& set) {
+  if (!set.rule) return "no MLPerf rule is known for this benchmark";
+  const int required = set.rule->runs;
+  if (std::ssize(set.runs) < required) return fmt::format("a valid score needs {} runs", required);
+  if (!set.score_minutes())
+    return fmt::format("at most {} may fail", count_of(set.rule->dropped, "run"));
+  Strings notes;
+  if (std::ssize(set.runs) > required) {
+    const std::optional<double> median = set.median_window().score_minutes();
+    notes.push_back(fmt::format(
+        "the summarizer's figure over all {} runs; a submission takes {}, and the median window of "
+        "that many gives {} min",
+        set.runs.size(), required, cell(median, 4)));
+  }
+  if (std::any_of(set.runs.begin(), set.runs.end(), [](const auto& run) { return run.running; })) {
+    notes.emplace_back("a run in progress counts as the slowest");
+  }
+  return join(notes, "; ");
+}
+
 std::string runtime_text(const std::vector<ResultSet>& sets) {
   Strings parts;
-  for (const ResultSet& set : sets) parts.push_back(set_text(set));
+  for (const ResultSet& set : sets) {
+    parts.push_back(fmt::format("{} in {}\n\n{}{}",
+                                set.benchmark.empty() ? "Runs" : printable(set.benchmark),
+                                printable(set.path.string()), runs_text(set), totals_text(set)));
+  }
   return join(parts, "\n");
 }
 
-std::string runtime_json(const std::vector<ResultSet>& sets) {
-  Json list = Json::array();
-  for (const ResultSet& set : sets) list.push_back(set_json(set));
-  return to_indented_text({{"sets", list}});
+std::string runtime_csv(const std::vector<ResultSet>& sets) {
+  std::string text =
+      "path,benchmark,file,status,minutes,quality,progress,seed,run_energy_joules,reason,"
+      "score_minutes,mean_minutes,scaling_factor,energy_joules,runs_required,caveats\n";
+  for (const ResultSet& set : sets) {
+    const std::string totals =
+        join({csv_number(set.score_minutes()), csv_number(set.mean_minutes()),
+              csv_number(set.scaling_factor), csv_number(set.energy_joules()),
+              set.rule ? std::to_string(set.rule->runs) : "", csv_text(join(set.caveats(), "; "))},
+             ",");
+    for (const LoggedRun& run : set.runs) {
+      text += join({csv_text(set.path.native()), csv_text(set.benchmark),
+                    csv_text(run.file.filename().native()), std::string(run.status()),
+                    csv_number(run.minutes()), csv_number(run.log.quality),
+                    csv_number(run.log.progress), csv_number(run.log.seed),
+                    csv_number(run.energy_joules()), csv_text(run.failure()), totals},
+                   ",") +
+              '\n';
+    }
+  }
+  return text;
 }
 
 }  // namespace mlbench

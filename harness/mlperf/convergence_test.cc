@@ -1,0 +1,50 @@
+#include "harness/mlperf/convergence.h"
+
+#include <gtest/gtest.h>
+
+#include <limits>
+
+namespace mlbench::mlperf {
+namespace {
+
+using enum Convergence::Outcome;
+
+/// Its olympic mean is `mean`, and its deviation 1.
+ReferencePoint point(double batch_size, double mean) {
+  ReferencePoint made{batch_size};
+  for (int i = 0; i < 20; ++i) made.progress.push_back(mean + (i % 2 == 0 ? 1 : -1));
+  return made;
+}
+
+Convergence check(double batch_size, double progress, const std::vector<ReferencePoint>& points) {
+  return check_convergence(batch_size, std::vector(10, progress), points, {.runs = 10});
+}
+
+TEST(Convergence, StudentsQuantilesAreThoseOfTheTables) {
+  EXPECT_NEAR(student_quantile(0.95, 1), 6.313752, 1e-6);
+  EXPECT_NEAR(student_quantile(0.95, 2), 2.919986, 1e-6);
+  EXPECT_NEAR(student_quantile(0.95, 5), 2.015048, 1e-6);
+  EXPECT_NEAR(student_quantile(0.95, 24), 1.710882, 1e-6);
+}
+
+TEST(Convergence, ASetALittleFasterThanTheReferenceIsScaledAndOneMuchFasterFails) {
+  const std::vector<ReferencePoint> points = {point(8, 100)};  // The minimum is 99.273.
+  EXPECT_EQ(check(8, 120, points).factor, 1);
+  EXPECT_DOUBLE_EQ(*check(8, 99.28, points).factor, 100 / 99.28);
+  EXPECT_EQ(check(8, 99.27, points).outcome, kFailed);
+  EXPECT_EQ(check(8, std::numeric_limits<double>::infinity(), points).outcome, kFailed);
+  EXPECT_EQ(check(4, 120, points).outcome, kPassed);
+  EXPECT_EQ(check(9, 120, points).outcome, kFailed);
+}
+
+TEST(Convergence, PruningNeverStepsBack) {
+  // 30 goes. That leaves 20 above the line from 10 to 40, and it stays.
+  const std::vector<ReferencePoint> points = {point(5, 150), point(10, 100), point(20, 120),
+                                              point(30, 200), point(40, 130)};
+  EXPECT_EQ(check(5, 200, points).reference_mean, 100);
+  EXPECT_EQ(check(20, 200, points).reference_mean, 120);
+  EXPECT_EQ(check(30, 200, points).reference_mean, 125);
+}
+
+}  // namespace
+}  // namespace mlbench::mlperf

@@ -1,0 +1,95 @@
+#include "harness/mlperf/energy.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "mllog/reader.h"
+
+namespace mlbench::mlperf {
+namespace {
+
+/// Reads the file of a node or a switch in its own order: sorting by time would put the stop record
+/// of some submitted logs before all their readings.
+class PowerLog : public mllog::LogListener {
+ public:
+  explicit PowerLog(const Path& file) : file_(file) { mllog::read_log(file, *this); }
+
+  double node_watts() const {
+    if (!start_ms_) throw InputError("{} has no power_measurement_start", file_.string());
+    if (readings_ == 0 || end_ms_ <= *start_ms_) {
+      throw InputError("{} has no power_reading after its start", file_.string());
+    }
+    return efficiency_ * watt_ms_ / (end_ms_ - *start_ms_);
+  }
+
+  double switch_watts() const {
+    if (!estimate_) throw InputError("{} has no interconnect_power_est", file_.string());
+    return efficiency_ * *estimate_;
+  }
+
+  void on_record(const mllog::RecordView& record, int64_t line) override {
+    if (ended_) return;
+    if (record.key == "power_measurement_start") {
+      start_ms_ = previous_ms_ = record.time_ms;
+    } else if (record.key == "power_reading" && start_ms_) {
+      watt_ms_ += number_in(record, line) * (record.time_ms - previous_ms_);
+      previous_ms_ = record.time_ms;
+      end_ms_ = std::max(end_ms_, record.time_ms);
+      ++readings_;
+    } else if (record.key == "power_measurement_stop") {
+      end_ms_ = std::max(end_ms_, record.time_ms);
+      ended_ = true;
+    } else if (record.key == "conversion_eff") {
+      efficiency_ = number_in(record, line);
+    } else if (record.key == "interconnect_power_est") {
+      estimate_ = number_in(record, line);
+      ended_ = !start_ms_;
+    }
+  }
+
+  /// As officially, the next reading covers the interval of one that is lost.
+  void on_damage(std::string_view /*what*/, int64_t /*line*/, bool /*at_end*/) override {}
+
+ private:
+  double number_in(const mllog::RecordView& record, int64_t line) const {
+    const std::optional<double> number = record.value().number();
+    if (number && std::isfinite(*number)) return *number;
+    throw InputError("{}:{}: {} is no number", file_.string(), line, record.key);
+  }
+
+  Path file_;
+  std::optional<double> start_ms_;
+  std::optional<double> estimate_;
+  double previous_ms_ = 0;
+  double end_ms_ = 0;
+  double watt_ms_ = 0;
+  double efficiency_ = 1;
+  int64_t readings_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+Path power_folder_of(const Path& log) {
+  const Path name = log.extension() == ".gz" ? log.stem() : log.filename();
+  return log.parent_path() / "power" / name.stem();
+}
+
+double mean_watts(const Path& power_folder) {
+  double watts = 0;
+  bool has_a_node = false;
+  for (const Path& file : list_folder(power_folder)) {
+    const std::string name = file.filename();
+    const bool zipped = name.ends_with(".txt.gz");
+    if (zipped ? fs::exists(power_folder / file.stem()) : !name.ends_with(".txt")) continue;
+    if (name.starts_with("sw_")) watts += PowerLog(file).switch_watts();
+    if (name.starts_with("node_")) {
+      watts += PowerLog(file).node_watts();
+      has_a_node = true;
+    }
+  }
+  if (!has_a_node) throw InputError("{} has no node_<j>.txt", power_folder.string());
+  return watts;
+}
+
+}  // namespace mlbench::mlperf

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "support/files.h"
+
+namespace mlbench::mlperf {
+
+/// `power/<stem>` beside a log.
+Path power_folder_of(const Path& log);
+
+/// The mean draw of all nodes and switches in such a folder, by the summarizer's formula of May
+/// 2024. Throws InputError if a file gives none.
+double mean_watts(const Path& power_folder);
+
+}  // namespace mlbench::mlperf

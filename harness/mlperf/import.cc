@@ -1,0 +1,180 @@
+#include "harness/mlperf/import.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "harness/config/references.h"
+#include "harness/config/schema.h"
+#include "harness/job/results.h"
+#include "harness/mlperf/log_files.h"
+#include "harness/mlperf/system_description.h"
+#include "support/error.h"
+
+namespace mlbench::mlperf {
+namespace {
+
+constexpr const char* kDescriptionFile = "system.json";
+
+Path folder_of(const ResultSet& set) {
+  return fs::absolute(set.runs.at(0).file).lexically_normal().parent_path();
+}
+
+std::string first_logged(const ResultSet& set, std::string mllog::Summary::*field) {
+  for (const LoggedRun& run : set.runs) {
+    if (!(run.log.*field).empty()) return run.log.*field;
+  }
+  return "";
+}
+
+/// In a submission the folder above names the system; logs often give only a placeholder.
+std::string system_of(const ResultSet& set) {
+  const Path folder = folder_of(set);
+  if (folder.filename() == set.benchmark) return folder.parent_path().filename();
+  const std::string platform = first_logged(set, &mllog::Summary::platform);
+  return platform.empty() ? "unknown" : platform;
+}
+
+Path description_of(const ResultSet& set, const std::string& system) {
+  std::error_code unreadable;
+  for (Path folder = folder_of(set); folder.has_relative_path(); folder = folder.parent_path()) {
+    Path file = folder / "systems" / (system + ".json");
+    if (fs::is_regular_file(file, unreadable)) return file;
+  }
+  return {};
+}
+
+/// A log can say anything, and this becomes part of a folder's name.
+std::string safe_name(std::string name) {
+  constexpr size_t kLongest = 64;
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
+  return name.empty() ? "imported" : name.substr(0, kLongest);
+}
+
+Settings settings_of(const ResultSet& set, const SubmissionKeys& keys, const std::string& system,
+                     const Path& description_file, const std::string& fingerprint) {
+  Settings settings;
+  for (const KeySpec& spec : schema()) {
+    if (spec.fallback.empty()) continue;
+    settings.set(std::string(spec.key), {{std::string(spec.fallback)}, false, {"default"}});
+  }
+  const auto put = [&](const char* key, const std::string& value) {
+    if (!value.empty()) settings.set(key, {{escape_references(value)}, false, {"import"}});
+  };
+  const SystemDescription description(description_file);
+  const auto count = [&](const char* field) {  // 0 for one that is not known.
+    const int64_t given = parse_integer(trim(description.text(field))).value_or(0);
+    return std::to_string(given > 0 && given < 40'000 ? given : 0);
+  };
+  const std::string submitter = description.text("submitter");
+  put("launcher", "import");
+  put("nodes", count("number_of_nodes"));
+  put("gpus_per_node", count("accelerators_per_node"));
+  put("ranks_per_node", "0");
+  put("trials", std::to_string(set.runs.size()));
+  put("seed", std::to_string(set.runs[0].log.seed.value_or(0)));
+  put("telemetry.enabled", "false");
+  put("mlperf.benchmark", set.benchmark);
+  put("mlperf.system_name", system);
+  put("mlperf.submitter",
+      keys.text("submitter",
+                submitter.empty() ? first_logged(set, &mllog::Summary::org) : submitter));
+  put("mlperf.division", keys.text("division", first_logged(set, &mllog::Summary::division)));
+  put("mlperf.ruleset", keys.text("ruleset", ""));
+  put("import.source", folder_of(set));
+  put(kFingerprintKey, fingerprint);
+  if (!description_file.empty()) {
+    settings.set("mlperf.description",
+                 {{std::string("${run.dir}/") + kDescriptionFile}, false, {"import"}});
+  }
+  return settings;
+}
+
+void write_records(const RunDirectory& directory, const ResultSet& set, int64_t submitted_ms) {
+  JobStatus job{.verdict = {state::kFinished}};
+  for (int trial = 0; trial < std::ssize(set.runs); ++trial) {
+    LoggedRun run = set.runs[trial];
+    run.running = false;  // The copy will not grow.
+    const Attempt attempt{
+        .trial = trial,
+        .seed = run.log.seed.value_or(0),
+        .verdict = {run.log.converged() ? state::kSucceeded : state::kFailed, run.failure()},
+        .started_ms = std::llround(run.log.first_ms),
+        .finished_ms = std::llround(run.log.last_ms)};
+    directory.write_attempt(attempt);
+    if (run.log.records == 0) continue;
+    job.started_ms =
+        job.finished_ms ? std::min(job.started_ms, attempt.started_ms) : attempt.started_ms;
+    job.finished_ms = std::max(job.finished_ms, attempt.finished_ms);
+  }
+  directory.write_submission(0, {.submitted_ms = submitted_ms});
+  directory.write_status(0, job);
+}
+
+}  // namespace
+
+Importer::Importer(const Path& results, SubmissionKeys keys, Strings tags)
+    : results_(results), keys_(std::move(keys)), tags_(std::move(tags)), submitted_ms_(now_ms()) {}
+
+void Importer::look_for_imports() {
+  for (const Path& path : list_folder(results_)) {
+    const RunDirectory run(path);
+    if (!run.has_plan() || !seen_.insert(path).second) continue;
+    try {
+      by_fingerprint_.emplace(run.read_plan().settings.text(kFingerprintKey), run.path());
+    } catch (const InputError&) {
+      // `list` reports a damaged run.
+    }
+  }
+}
+
+Imported Importer::add(const ResultSet& set) {
+  std::error_code absent;
+  if (RunDirectory(set.path).has_plan()) {
+    if (fs::equivalent(RunDirectory(set.path).path().parent_path(), results_, absent)) {
+      return {set.path, RunDirectory(set.path).path()};
+    }
+    throw InputError("{} is a run directory; copy it into {} as it is, with its plan and telemetry",
+                     set.path.string(), results_.string());
+  }
+  std::vector<LogFile> files = files_of(set);
+  if (set.scaling_factor) files.push_back({folder_of(set) / "scaling.json", "scaling.json"});
+  const std::string fingerprint = fingerprint_of(files);
+  look_for_imports();
+  if (by_fingerprint_.contains(fingerprint)) return {set.path, by_fingerprint_.at(fingerprint)};
+
+  const std::string own_name = keys_.system_name();
+  const std::string system =
+      keys_.text("system_name", own_name.empty() ? system_of(set) : own_name);
+  const Path description = keys_.text("description", description_of(set, system));
+  if (!description.empty()) files.push_back({description, kDescriptionFile});
+  Plan plan = make_plan({.benchmark = safe_name(set.benchmark),
+                         .system = own_name.empty() ? system : own_name,
+                         .settings = settings_of(set, keys_, system, description, fingerprint)},
+                        tags_);
+  plan.submitted_ms = submitted_ms_;
+
+  const RunDirectory run = RunDirectory::create(results_, plan);
+  try {
+    copy_into(run.path(), files);
+    write_records(run, set, submitted_ms_);
+    // With the plan it becomes a run. The index's lock keeps two imports at once from both adding
+    // it.
+    const Results lock(results_);
+    look_for_imports();
+    if (by_fingerprint_.contains(fingerprint)) {
+      fs::remove_all(run.path());
+      return {set.path, by_fingerprint_.at(fingerprint)};
+    }
+    if (group_.empty()) group_ = run.id();
+    plan.group = group_;
+    run.write_plan(plan);
+  } catch (...) {
+    fs::remove_all(run.path(), absent);
+    throw;
+  }
+  return {set.path, run.path(), true};
+}
+
+}  // namespace mlbench::mlperf

@@ -1,0 +1,55 @@
+#include "harness/mlperf/log_files.h"
+
+#include <unistd.h>
+
+#include "harness/mlperf/energy.h"
+#include "support/error.h"
+#include "support/line_reader.h"
+
+namespace mlbench::mlperf {
+
+std::vector<LogFile> files_of(const ResultSet& set) {
+  std::vector<LogFile> files;
+  for (size_t i = 0; i < set.runs.size(); ++i) {
+    const Path name = fmt::format("result_{}.txt", i);
+    files.push_back({set.runs[i].file, name});
+    const Path power = power_folder_of(set.runs[i].file);
+    if (!fs::is_directory(power)) continue;
+    for (const Path& file : list_folder(power)) {
+      const bool zipped = file.extension() == ".gz";
+      if (!fs::is_regular_file(file) || (zipped && fs::exists(power / file.stem()))) continue;
+      files.push_back({file, power_folder_of(name) / (zipped ? file.stem() : file.filename())});
+    }
+  }
+  return files;
+}
+
+std::string fingerprint_of(const std::vector<LogFile>& files) {
+  uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, which is the same in every build.
+  const auto add = [&](std::string_view bytes) {
+    for (const char c : bytes) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  };
+  for (const LogFile& file : files) {
+    add(file.name.native());
+    LineReader reader(file.source);
+    for (auto block = reader.next_block(); !block.empty(); block = reader.next_block()) add(block);
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+void copy_into(const Path& folder, const std::vector<LogFile>& files) {
+  for (const LogFile& file : files) {
+    const Path path = folder / file.name;
+    fs::create_directories(path.parent_path());
+    const File copy = File::open_to_append(path);
+    LineReader reader(file.source);
+    for (auto block = reader.next_block(); !block.empty(); block = reader.next_block()) {
+      copy.write(block);
+    }
+    if (fsync(copy.descriptor()) != 0) {
+      throw Error("cannot write {}: {}", path.string(), errno_text());
+    }
+  }
+}
+
+}  // namespace mlbench::mlperf

@@ -1,0 +1,190 @@
+#include "harness/mlperf/log_folder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "harness/mlperf/energy.h"
+#include "harness/mlperf/json_file.h"
+#include "mllog/record.h"
+#include "support/clock.h"
+#include "support/error.h"
+#include "support/line_reader.h"
+
+namespace mlbench::mlperf {
+namespace {
+
+/// Images, checkpoints and archives lie beside logs and may be huge, so their start decides. NULs
+/// say nothing: a crash leaves blocks of them in a log.
+bool is_binary(const Path& file) {
+  constexpr size_t kTarMagicAt = 257;
+  LineReader reader(file);
+  const std::string_view start = reader.next_block();
+  if (start.size() > kTarMagicAt && start.substr(kTarMagicAt).starts_with("ustar")) return true;
+  if (start.find(mllog::kToken) != start.npos) return false;
+  const auto odd = std::count_if(start.begin(), start.end(), [](char c) {
+    return (c > 0 && c < '\a') || (c > '\r' && c < ' ' && c != '\x1b');
+  });
+  return odd > std::ssize(start) / 50;
+}
+
+/// The compliance checker's output quotes the records that it faults.
+bool is_log_of_a_run(const mllog::Summary& log) {
+  return !log.milestones.empty() &&
+         log.first_words.find("Running compliance on file") == std::string::npos;
+}
+
+std::string name_of(const LoggedRun& run) { return run.file.filename(); }
+
+std::vector<LoggedRun> read_by_content(const LogFolder& folder, const std::vector<Path>& files) {
+  std::vector<LoggedRun> runs;
+  for (const Path& file : files) {
+    try {
+      if (!folder.chosen && is_binary(file)) continue;
+      LoggedRun run{file, mllog::summarize(file)};
+      if (is_log_of_a_run(run.log)) runs.push_back(std::move(run));
+    } catch (const InputError& error) {
+      if (folder.chosen) throw;
+      warn(fmt::format("{}; if it is a log, it is left out", error.what()));
+    }
+  }
+  return runs;
+}
+
+/// Officially each `result_*.txt` is a run, whatever it holds, and no other file is.
+std::vector<LoggedRun> read_runs(const LogFolder& folder, Strings& warnings) {
+  std::vector<Path> files = folder.files;
+  std::sort(files.begin(), files.end(),
+            [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  std::vector<LoggedRun> runs;
+  std::vector<Path> others;
+  for (const Path& file : files) {
+    const Path unzipped = file.extension() == ".gz" ? Path(file).replace_extension() : Path();
+    if (has_official_name(file) && std::find(files.begin(), files.end(), unzipped) == files.end()) {
+      runs.push_back({file, mllog::summarize(file)});
+    } else {
+      others.push_back(file);
+    }
+  }
+  const auto has_records = [](const LoggedRun& run) { return run.log.records > 0; };
+  std::vector<LoggedRun> found = read_by_content(folder, others);
+  if (!found.empty() && std::none_of(runs.begin(), runs.end(), has_records)) return found;
+
+  const bool official_only = !runs.empty() && !folder.chosen;
+  for (LoggedRun& other : found) {
+    const auto same = [&](const LoggedRun& run) { return same_run(run.log, other.log); };
+    if (!official_only) {
+      runs.push_back(std::move(other));
+    } else if (std::none_of(runs.begin(), runs.end(), same)) {
+      warnings.push_back(
+          fmt::format("{} is left out: beside result_*.txt no other log counts", name_of(other)));
+    }
+  }
+  return runs;
+}
+
+std::vector<LoggedRun> without_repeats(std::vector<LoggedRun> runs, Strings& warnings) {
+  std::vector<LoggedRun> kept;
+  for (LoggedRun& run : runs) {
+    const auto twin = std::find_if(kept.begin(), kept.end(), [&](const LoggedRun& earlier) {
+      return same_run(earlier.log, run.log);
+    });
+    if (twin == kept.end()) {
+      kept.push_back(std::move(run));
+    } else if (has_official_name(twin->file) && has_official_name(run.file)) {
+      warnings.push_back(fmt::format("{} and {} hold the same run; both count, as officially",
+                                     name_of(*twin), name_of(run)));
+      kept.push_back(std::move(run));
+    } else {
+      if (more_complete(run.log, twin->log)) std::swap(run, *twin);
+      warnings.push_back(
+          fmt::format("{} repeats the run in {}, which counts once", name_of(run), name_of(*twin)));
+    }
+  }
+  return kept;
+}
+
+/// A log does not say that its program has died. It is taken to be alive if it was written lately,
+/// shows no error, and no other run has begun since its last record.
+bool seems_to_run(const LoggedRun& run, const std::vector<LoggedRun>& all) {
+  constexpr Seconds kLongestSilence(600);
+  const mllog::Summary& log = run.log;
+  if (log.records == 0 || log.stop_ms || !log.error.empty() || !log.error_words.empty()) {
+    return false;
+  }
+  std::error_code unknown;
+  const auto written = fs::last_write_time(run.file, unknown);
+  return (log.damage.empty() || log.damaged_at_end) && !unknown &&
+         fs::file_time_type::clock::now() - written < kLongestSilence &&
+         std::none_of(all.begin(), all.end(),
+                      [&](const LoggedRun& other) { return other.log.first_ms > log.last_ms; });
+}
+
+/// Logs spell names loosely (gpt-oss-20b) or not at all, and officially the folder names them.
+std::string benchmark_of(const LoggedRun& run, const ScoringRules& rules) {
+  const std::string tidied = replace_all(to_lower(run.log.benchmark), "-", "_");
+  const std::string folder = fs::absolute(run.file).lexically_normal().parent_path().filename();
+  if (rules.contains(folder) && (has_official_name(run.file) || !rules.contains(tidied))) {
+    return folder;
+  }
+  return rules.contains(tidied) ? tidied : run.log.benchmark;
+}
+
+std::optional<double> read_scaling_factor(const Path& folder) {
+  const Path file = folder / "scaling.json";
+  if (!fs::exists(file)) return std::nullopt;
+  const std::optional<double> factor = read_json_object(file)["scaling_factor"].number();
+  if (factor && std::isfinite(*factor) && *factor > 0) return factor;
+  throw InputError("{} needs a positive number as its scaling_factor", file.string());
+}
+
+void read_power(ResultSet& set) {
+  if (!fs::is_directory(set.path / "power")) return;
+  for (LoggedRun& run : set.runs) {
+    try {
+      if (run.minutes()) run.watts = mean_watts(power_folder_of(run.file));
+    } catch (const InputError& error) {
+      set.warnings.push_back(fmt::format("{} has no energy: {}", name_of(run), error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+bool has_official_name(const Path& file) {
+  const std::string name = file.filename();
+  return name.starts_with("result_") && (name.ends_with(".txt") || name.ends_with(".txt.gz"));
+}
+
+std::vector<ResultSet> read_log_folder(const LogFolder& folder, const ScoringRules& rules) {
+  Strings warnings;
+  std::vector<LoggedRun> runs = without_repeats(read_runs(folder, warnings), warnings);
+  Strings names;
+  for (LoggedRun& run : runs) {
+    run.running = seems_to_run(run, runs);
+    names.push_back(benchmark_of(run, rules));
+  }
+  // A run that died before naming its benchmark belongs with the others, if they agree.
+  Strings distinct;
+  for (const std::string& name : names) {
+    if (!name.empty() && !contains(distinct, name)) distinct.push_back(name);
+  }
+  std::map<std::string, ResultSet> by_name;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    by_name[distinct.size() == 1 ? distinct[0] : names[i]].runs.push_back(std::move(runs[i]));
+  }
+
+  std::vector<ResultSet> sets;
+  for (auto& [name, set] : by_name) {
+    set.path = folder.path;
+    set.benchmark = name;
+    if (rules.contains(name)) set.rule = rules.at(name);
+    set.scaling_factor = read_scaling_factor(folder.path);
+    set.warnings = std::exchange(warnings, {});
+    read_power(set);
+    sets.push_back(std::move(set));
+  }
+  return sets;
+}
+
+}  // namespace mlbench::mlperf

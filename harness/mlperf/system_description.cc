@@ -1,0 +1,75 @@
+#include "harness/mlperf/system_description.h"
+
+#include <algorithm>
+
+#include "harness/mlperf/json_file.h"
+#include "support/error.h"
+
+namespace mlbench::mlperf {
+namespace {
+
+constexpr const char* kResearchStatus = "Research, Development, or Internal (RDI)";
+
+constexpr std::string_view kRequiredFields =
+    "submitter division status system_name number_of_nodes host_processors_per_node "
+    "host_processor_model_name host_processor_core_count host_processor_vcpu_count "
+    "host_processor_frequency host_processor_caches host_processor_interconnect "
+    "host_memory_capacity host_memory_configuration host_storage_type host_storage_capacity "
+    "host_networking host_networking_topology accelerators_per_node accelerator_model_name "
+    "accelerator_host_interconnect accelerator_frequency accelerator_on-chip_memories "
+    "accelerator_memory_configuration accelerator_memory_capacity accelerator_interconnect "
+    "accelerator_interconnect_topology cooling hw_notes framework other_software_stack "
+    "operating_system sw_notes";
+
+template <typename Fields>
+auto find_field(Fields& fields, std::string_view name) {
+  return std::find_if(fields.begin(), fields.end(),
+                      [&](const auto& field) { return field.first == name; });
+}
+
+}  // namespace
+
+SystemDescription::SystemDescription(const Path& file) {
+  if (file.empty()) return;
+  const mllog::Value content = read_json_object(file);
+  for (const auto& [name, value] : content.members()) {
+    if (find_field(fields_, name) != fields_.end()) {
+      throw InputError("{} gives '{}' twice", file.string(), name);
+    }
+    // MLPerf's tools join fields as text, and crash on anything else.
+    const bool scalar = value.number() || value.boolean();
+    fields_.emplace_back(name, scalar ? value.to_json() : value.is_null() ? "" : value);
+  }
+}
+
+std::string SystemDescription::text(std::string_view field) const {
+  const auto found = find_field(fields_, field);
+  return found != fields_.end() ? found->second.text().value_or(found->second.to_json()) : "";
+}
+
+void SystemDescription::set(const std::string& field, const std::string& value) {
+  const auto found = find_field(fields_, field);
+  (found != fields_.end() ? *found : fields_.emplace_back()) = {field, value};
+}
+
+void SystemDescription::set_if_blank(const std::string& field, const std::string& value) {
+  if (text(field).empty()) set(field, value);
+}
+
+Strings SystemDescription::complete() {
+  set_if_blank("status", kResearchStatus);
+  const Strings statuses = {"Available on-premise", "Available cloud", "Preview", kResearchStatus};
+  if (!contains(statuses, text("status"))) {
+    throw InputError("the system description has the status '{}'; MLPerf knows '{}'",
+                     text("status"), join(statuses, "', '"));
+  }
+  Strings missing;
+  for (const std::string_view field : split(kRequiredFields, ' ')) {
+    if (find_field(fields_, field) == fields_.end()) set(missing.emplace_back(field), "");
+  }
+  return missing;
+}
+
+std::string SystemDescription::to_json() const { return json_file_text(fields_); }
+
+}  // namespace mlbench::mlperf
