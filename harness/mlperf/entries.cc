@@ -40,10 +40,13 @@ void require_one_configuration(const RunState& a, const RunState& b, const Submi
     throw InputError("{} and {} cannot be pooled: {} is '{}' in one and '{}' in the other",
                      a.directory.id(), b.directory.id(), key, x, y);
   };
+  // The parameters go first, as a command that quotes them differs too and says less.
+  Strings names = a.plan.settings.keys_in("params");
   for (const RunState* run : {&a, &b}) {
-    for (const auto& [key, setting] : run->plan.settings.all()) {
-      if (!is_incidental(key)) compare(key, a.plan.settings.text(key), b.plan.settings.text(key));
-    }
+    for (const auto& [key, setting] : run->plan.settings.all()) names.push_back(key);
+  }
+  for (const std::string& key : names) {
+    if (!is_incidental(key)) compare(key, a.plan.settings.text(key), b.plan.settings.text(key));
   }
   for (const std::string key : {"submitter", "division", "ruleset"}) {
     compare("mlperf." + key, key_of(a, keys, key), key_of(b, keys, key));

@@ -1,0 +1,193 @@
+"""`mlbench import` and `export`, with MLCommons' package checker as the judge."""
+
+import gzip
+import json
+from pathlib import Path
+
+import mlperf_official as official
+import pytest
+from mlperf_logs import DELL_B300, copy_set, line, run_log, write_files, write_set
+
+from harness import assignments, contents
+
+SMALL_DLRM = {
+    "cpus_per_rank": 1,
+    "telemetry.enabled": "false",
+    "params.max_table_rows": 1000,
+    "params.synthetic_eval_samples": 2000,
+    "params.eval_interval": 0.01,
+    "params.target_auc": 0.6,
+    "mlperf.submitter": "Acme",
+}
+
+
+def imported(mlbench, *arguments):
+    return [run["id"] for run in mlbench.json("import", *arguments)["runs"]]
+
+
+def refusal(mlbench, *arguments):
+    error = mlbench("export", *arguments, "-o", "out", code=2).stderr
+    assert not (mlbench.folder / "out").exists()
+    return error
+
+
+def test_ten_runs_of_our_dlrm_make_an_open_submission(mlbench):
+    def submit(trials, seed, **more):
+        settings = assignments(SMALL_DLRM | {"seed": seed} | more)
+        return mlbench.submit("dlrm_dcnv2", "--nexp", trials, *settings)["id"]
+
+    runs = [submit(6, 100), submit(4, 200)]
+    assert "needs 10 runs, and there are 6" in refusal(mlbench, runs[0])
+    assert "both have the seed 100" in refusal(mlbench, *runs, submit(1, 100))
+    other = submit(1, 300, **{"params.learning_rate": 0.02})
+    assert "params.learning_rate is '0.01' in one" in refusal(mlbench, *runs, other)
+    closed = refusal(mlbench, *runs, "--set", "mlperf.division=closed")
+    assert "synthetic data, shrunken model" in closed
+
+    assert "leaves 27 fields blank" in mlbench("export", *runs, "-o", "out").stderr
+    acme = mlbench.folder / "out" / "Acme"
+    assert "FOUND NO ERRORS" in official.package_checker(acme)
+    assert official.seeds_pass(acme / "results/local/dlrm_dcnv2")
+    readme = acme / "benchmarks/dlrm_dcnv2/implementations/local/README.md"
+    assert "synthetic data" in readme.read_text()
+
+
+def test_our_closed_log_fails_only_on_sample_count_and_target(mlbench):
+    settings = SMALL_DLRM | {"mlperf.division": "closed", "params.learning_rate": 0.004}
+    run = mlbench.submit("dlrm_dcnv2", "--nexp", 1, *assignments(settings))
+    log = Path(run["dir"]) / "result_0.txt"
+    faults = official.faults(log)
+    assert faults.keys() == {"eval_samples", 0}
+    assert faults[0].startswith("Failed checks for eval_accuracy")
+    (ours,) = mlbench.json("check", log, code=1)["sets"][0]["runs"]
+    assert {problem["key"] for problem in ours["problems"]} == {"eval_samples", "target", "caveats"}
+
+
+def test_dells_set_is_exported_as_closed_with_its_factor_recomputed(mlbench, shared_data):
+    shared = shared_data / "mlperf"
+    system = DELL_B300.split("/")[2]
+    source = copy_set(shared_data, DELL_B300, mlbench.folder / "in/results" / system / "dlrm_dcnv2")
+    write_files(source, {"scaling.json": '{"scaling_factor": 3}'})
+    description = (shared / "systems" / f"{system}.json").read_bytes()
+    write_files(mlbench.folder, {f"in/systems/{system}.json": description})
+    mlbench("import", "in")
+    (entry,) = mlbench.json("export", "latest", "-o", "out", "--rcp", shared / "rcp")["sets"]
+
+    dell = mlbench.folder / "out" / "Dell"
+    results = dell / "results" / system / "dlrm_dcnv2"
+    submitted = json.loads((shared / "logs" / DELL_B300 / "scaling.json").read_text())
+    assert json.loads((results / "scaling.json").read_text()) == pytest.approx(submitted, rel=1e-12)
+    assert entry["score_minutes"] == pytest.approx(2.7027030073461886, rel=1e-9)
+    assert json.loads((dell / "systems" / f"{system}.json").read_text()) == json.loads(description)
+    assert (results / "result_9.txt").read_bytes() == (source / "result_9.txt").read_bytes()
+    verdict = official.package_checker(dell)
+    assert "FOUND NO ERRORS" in verdict and "RCP Test Passed" in verdict
+
+    mlbench.environment["PATH"] = mlbench.environment["PATH"].split(":")[0]
+    error = mlbench("export", "latest", "-o", "elsewhere", code=2).stderr
+    assert "scaling factor cannot be computed" in error
+
+
+def test_an_import_keeps_every_score_through_a_rebuild(mlbench, shared_data):
+    def figures(*targets):
+        sets = mlbench.json("runtime", *targets, code=1)["sets"]
+        return [(one["benchmark"], one["score_minutes"], one["energy_joules"]) for one in sets]
+
+    tree = shared_data / "mlperf" / "logs"
+    ids = imported(mlbench, tree, "--tag", "outside")
+    listed = mlbench.json("list", "--tag", "outside")
+    assert sorted(run["id"] for run in listed["runs"]) == sorted(ids)
+    (mlbench.results / "results.db").unlink()
+    mlbench("db", "rebuild")
+    assert mlbench.json("list", "--tag", "outside") == listed
+    assert sorted(figures("latest"), key=str) == sorted(figures(tree), key=str)
+
+
+def test_importing_twice_changes_nothing_wherever_the_logs_have_gone(mlbench):
+    logs = {"1.log": run_log(0, 2), "raw_1.log": run_log(0, 2), "2.log": run_log(1, 4, "aborted")}
+    first = imported(mlbench, write_files(mlbench.folder / "logdir", logs))
+    run = mlbench.status()
+    assert [(trial["state"], trial["minutes"]) for trial in run["trials"]] == [
+        ("succeeded", 2),
+        ("failed", None),
+    ]
+    before = contents(mlbench.results)
+    zipped = {f"{name}.gz": gzip.compress(log.encode()) for name, log in logs.items()}
+    for again in ("logdir", write_files(mlbench.folder / "moved", zipped), "results"):
+        assert imported(mlbench, again) == first
+    assert contents(mlbench.results) == before
+    assert "nothing to resume" in mlbench("resume", "latest", code=2).stderr
+
+
+def test_imports_at_once_make_one_run(mlbench):
+    folder = write_set(mlbench.folder / "set", [1, 2])
+    importers = [mlbench.start("import", folder, "--json") for _ in range(4)]
+    runs = [json.loads(importer.communicate()[0])["runs"][0] for importer in importers]
+    assert sum(run["new"] for run in runs) == 1
+    assert len(list(mlbench.results.glob("dlrm*"))) == 1
+
+
+def test_names_from_a_log_stay_inside_the_results_and_the_submission(mlbench):
+    log = run_log(0, 1, benchmark="../${x}").replace("Acme", "${y}")
+    assert imported(mlbench, write_files(mlbench.folder / "a", {"log": log}))[0].startswith(
+        "_____x"
+    )
+    logs = {f"{i}.log": run_log(i, 1).replace("Acme", "../Acme") for i in range(10)}
+    mlbench("import", write_files(mlbench.folder / "b", logs))
+    assert "'../Acme', which cannot name a folder" in refusal(mlbench, "latest")
+
+
+def test_export_picks_the_median_window_with_its_power_and_replaces_nothing(mlbench):
+    folder = write_set(mlbench.folder / "set", range(1, 9))
+    runs = imported(mlbench, folder)
+    write_set(folder, range(1, 13))
+    runs += imported(mlbench, folder)
+    (entry,) = mlbench.json("export", *runs, "-o", "out")["sets"]
+    assert (entry["runs_pooled"], entry["score_minutes"]) == (12, 6.5)
+    (written,) = mlbench.json("runtime", "out")["sets"]
+    assert [run["minutes"] for run in written["runs"]] == list(range(2, 12))
+
+    before = contents(mlbench.folder / "out")
+    assert "has results already" in mlbench("export", *runs, "-o", "out", code=2).stderr
+    assert contents(mlbench.folder / "out") == before
+
+    for trial in range(12):
+        node = line("power_measurement_start", 0) + line("power_reading", 1000, 10 / (trial + 1))
+        write_files(folder, {f"power/result_{trial}/node_0.txt": node})
+    mlbench("export", *imported(mlbench, folder), "-o", "powered")
+    assert mlbench.json("runtime", "powered")["sets"][0]["energy_joules"] == pytest.approx(600)
+
+
+def test_the_mlperf_keys_of_a_system_file_describe_the_submission(mlbench):
+    files = {
+        "site/big.yaml": "mlperf: {submitter: Zenith, system_name: Big One, description: big.json}",
+        "site/big.json": '{"status": "Preview", "number_of_nodes": 4, "cooling": "\\"air\\""}',
+    }
+    write_files(mlbench.folder, files)
+    mlbench("import", write_set(mlbench.folder / "set", range(1, 11)))
+    mlbench("export", "latest", "-o", "out", "--system", "site/big.yaml")
+    written = json.loads((mlbench.folder / "out/Zenith/systems/Big One.json").read_text())
+    assert len(written) == 33
+    wanted = {"submitter": "Zenith", "division": "open", "number_of_nodes": "4", "cooling": '"air"'}
+    assert written.items() >= wanted.items()
+
+
+@pytest.mark.parametrize(
+    ("changed", "arguments", "message"),
+    [
+        ({"result_1.txt": run_log(1, 1, seed=0)}, [], "both have the seed 0"),
+        ({f"result_{i}.txt": run_log(i, 1, None) for i in (1, 2)}, [], "2 logs do not comply"),
+        ({}, ["--set", "mlperf.division=closed"], "was logged for the open division"),
+        ({}, ["--set", "mlperf.division=shut"], "takes open or closed"),
+        ({}, ["--set", "nodes=2"], "this command takes mlperf.submitter"),
+        (
+            {"s.json": '{"status": "onprem"}'},
+            ["--set", "mlperf.description=set/s.json"],
+            "'Preview'",
+        ),
+        ({}, ["set"], "mlbench import first"),
+    ],
+)
+def test_export_refuses_and_writes_nothing(mlbench, changed, arguments, message):
+    mlbench("import", write_files(write_set(mlbench.folder / "set", range(1, 11)), changed))
+    assert message in refusal(mlbench, "latest", *arguments)
