@@ -92,10 +92,9 @@ bool Value::has(std::string_view name) const {
 const Value& Value::operator[](std::string_view name) const {
   static const Value kNull;
   // As in Python, the last of two members with one name wins.
-  for (auto member = members().rbegin(); member != members().rend(); ++member) {
-    if (member->first == name) return member->second;
-  }
-  return kNull;
+  const auto found = std::find_if(members().rbegin(), members().rend(),
+                                  [&](const auto& member) { return member.first == name; });
+  return found != members().rend() ? found->second : kNull;
 }
 
 std::string Value::to_json() const { return std::visit(Speller{}, data_); }
