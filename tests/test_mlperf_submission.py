@@ -119,6 +119,23 @@ def test_importing_twice_changes_nothing_wherever_the_logs_have_gone(mlbench):
     assert "nothing to resume" in mlbench("resume", "latest", code=2).stderr
 
 
+def test_a_run_from_other_results_is_copied_whole_and_a_damaged_one_hides_none(mlbench):
+    log = write_files(mlbench.folder, {"log": run_log(0, 2)}) / "log"
+    run = mlbench.submit(mlbench.benchmark(f"cat {log}"), "--results", "theirs")
+    write_files(mlbench.folder, {"theirs/broken/plan.json": "{", "theirs/broken/jobs/0.json": ""})
+    assert imported(mlbench, "theirs") == imported(mlbench, "theirs") == [run["id"]]
+    copy = contents(mlbench.results / run["id"])
+    assert sorted(copy.values()) == sorted(contents(Path(run["dir"])).values())
+    assert mlbench.status(run["id"])["mean_minutes"] == 2
+
+
+def test_a_pipe_is_scored_but_not_imported_empty(mlbench):
+    log = write_files(mlbench.folder, {"log": run_log(0, 2)}) / "log"
+    assert "2.0000 min" in mlbench("-c", f"find_runtime <(cat {log})", program="bash").stdout
+    refused = mlbench("-c", f"mlbench import <(cat {log})", program="bash", code=2)
+    assert "cannot be read twice" in refused.stderr
+
+
 def test_imports_at_once_make_one_run(mlbench):
     folder = write_set(mlbench.folder / "set", [1, 2])
     importers = [mlbench.start("import", folder, "--json") for _ in range(4)]

@@ -242,7 +242,7 @@ class Checker : public mllog::LogListener {
 
 LogCheck check_log(const LoggedRun& run, const Ruleset& ruleset) {
   Checker checker(run, ruleset);
-  mllog::read_log(run.file, checker);
+  mllog::read_log(run.file_to_reread(), checker);
   return checker.finish();
 }
 

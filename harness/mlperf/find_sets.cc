@@ -79,8 +79,13 @@ bool has_records(const ResultSet& set) {
 
 void perform(Task& task, const Path& target, const ScoringRules& rules) {
   if (task.is_run) {
-    task.sets = {read_run(RunState::read(RunDirectory(task.folder.path)), rules)};
-    task.sets[0].path = task.folder.path;
+    try {
+      task.sets = {read_run(RunState::read(RunDirectory(task.folder.path)), rules)};
+      task.sets[0].path = task.folder.path;
+    } catch (const InputError& error) {
+      if (task.folder.path == target) throw;
+      warn(error.what());  // As in `list`, one damaged run hides no other.
+    }
   } else {
     task.sets = read_log_folder(task.folder, rules);
   }

@@ -7,6 +7,7 @@
 #include "harness/config/references.h"
 #include "harness/config/schema.h"
 #include "harness/job/results.h"
+#include "harness/job/run_state.h"
 #include "harness/mlperf/log_files.h"
 #include "harness/mlperf/system_description.h"
 #include "support/error.h"
@@ -112,6 +113,30 @@ void write_records(const RunDirectory& directory, const ResultSet& set, int64_t 
   directory.write_status(0, job);
 }
 
+/// A run from another results folder keeps its id, its plan and its telemetry.
+Imported copy_run(const RunDirectory& source, const Path& results) {
+  const RunDirectory copy(results / source.id());
+  const std::string plan = read_file(source.plan_file());
+  if (try_read_file(copy.plan_file()) == plan) return {source.path(), copy.path()};
+  if (!RunState::read(source).over()) throw InputError("it has not ended yet");
+  if (!fs::create_directories(copy.path())) {
+    throw InputError("{} is another run's directory", copy.path().string());
+  }
+  try {
+    for (const Path& entry : list_folder(source.path())) {
+      if (entry == source.plan_file()) continue;
+      fs::copy(entry, copy.path() / entry.filename(),
+               fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    }
+    write_atomically(copy.plan_file(), plan);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(copy.path(), ignored);
+    throw;
+  }
+  return {source.path(), copy.path(), true};
+}
+
 }  // namespace
 
 Importer::Importer(const Path& results, SubmissionKeys keys, Strings tags)
@@ -130,14 +155,7 @@ void Importer::look_for_imports() {
 }
 
 Imported Importer::add(const ResultSet& set) {
-  std::error_code absent;
-  if (RunDirectory(set.path).has_plan()) {
-    if (fs::equivalent(RunDirectory(set.path).path().parent_path(), results_, absent)) {
-      return {set.path, RunDirectory(set.path).path()};
-    }
-    throw InputError("{} is a run directory; copy it into {} as it is, with its plan and telemetry",
-                     set.path.string(), results_.string());
-  }
+  if (const RunDirectory run(set.path); run.has_plan()) return copy_run(run, results_);
   std::vector<LogFile> files = files_of(set);
   if (set.scaling_factor) files.push_back({folder_of(set) / "scaling.json", "scaling.json"});
   const std::string fingerprint = fingerprint_of(files);
@@ -171,7 +189,8 @@ Imported Importer::add(const ResultSet& set) {
     plan.group = group_;
     run.write_plan(plan);
   } catch (...) {
-    fs::remove_all(run.path(), absent);
+    std::error_code ignored;
+    fs::remove_all(run.path(), ignored);
     throw;
   }
   return {set.path, run.path(), true};

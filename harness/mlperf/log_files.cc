@@ -12,7 +12,7 @@ std::vector<LogFile> files_of(const ResultSet& set) {
   std::vector<LogFile> files;
   for (size_t i = 0; i < set.runs.size(); ++i) {
     const Path name = fmt::format("result_{}.txt", i);
-    files.push_back({set.runs[i].file, name});
+    files.push_back({set.runs[i].file_to_reread(), name});
     const Path power = power_folder_of(set.runs[i].file);
     if (!fs::is_directory(power)) continue;
     for (const Path& file : list_folder(power)) {

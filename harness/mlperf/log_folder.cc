@@ -97,8 +97,9 @@ std::vector<LoggedRun> without_repeats(std::vector<LoggedRun> runs, Strings& war
       kept.push_back(std::move(run));
     } else {
       if (more_complete(run.log, twin->log)) std::swap(run, *twin);
-      warnings.push_back(
-          fmt::format("{} repeats the run in {}, which counts once", name_of(run), name_of(*twin)));
+      const std::string damage = run.log.damage.empty() ? "" : " (" + run.log.damage + ")";
+      warnings.push_back(fmt::format("{} repeats the run in {} and is left out{}", name_of(run),
+                                     name_of(*twin), damage));
     }
   }
   return kept;
@@ -123,7 +124,7 @@ bool seems_to_run(const LoggedRun& run, const std::vector<LoggedRun>& all) {
 /// Logs spell names loosely (gpt-oss-20b) or not at all, and officially the folder names them.
 std::string benchmark_of(const LoggedRun& run, const ScoringRules& rules) {
   const std::string tidied = replace_all(to_lower(run.log.benchmark), "-", "_");
-  const std::string folder = fs::absolute(run.file).lexically_normal().parent_path().filename();
+  std::string folder = fs::absolute(run.file).lexically_normal().parent_path().filename();
   if (rules.contains(folder) && (has_official_name(run.file) || !rules.contains(tidied))) {
     return folder;
   }

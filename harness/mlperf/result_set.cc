@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "support/error.h"
+
 namespace mlbench::mlperf {
 namespace {
 
@@ -74,6 +76,11 @@ std::string LoggedRun::failure() const {
     return why + "; its last words: " + log.last_words;
   }
   return why;
+}
+
+const Path& LoggedRun::file_to_reread() const {
+  if (fs::is_regular_file(file)) return file;
+  throw InputError("{} cannot be read twice; save it to a file first", file.string());
 }
 
 bool same_run(const mllog::Summary& a, const mllog::Summary& b) {

@@ -25,6 +25,8 @@ struct LoggedRun {
   std::string_view status() const;
   /// Why it failed; empty unless it did.
   std::string failure() const;
+  /// Throws InputError for a pipe, which has been read and is now empty.
+  const Path& file_to_reread() const;
 };
 
 /// Whether two logs are of one run. Durations can tie, so this goes by starts and seeds.
