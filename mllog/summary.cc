@@ -80,7 +80,8 @@ class Summarizer : public LogListener {
  private:
   /// Throws BrokenRecord for a record that would make the run's time meaningless.
   void note_milestone(const RecordView& record) {
-    summary_.milestones.try_emplace(record.key, record.time_ms);
+    double& earliest = summary_.milestones.try_emplace(record.key, record.time_ms).first->second;
+    earliest = std::min(earliest, record.time_ms);
     if (record.key == "run_start") {
       if (summary_.start_ms) throw BrokenRecord("a second run_start");
       summary_.start_ms = record.time_ms;

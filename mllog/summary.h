@@ -34,7 +34,7 @@ struct Summary {
   std::string org;
   std::string platform;
   std::string division;
-  /// When each of `cache_clear`, `init_start`, `init_stop`, `run_start` and `run_stop` first came.
+  /// The earliest time of `cache_clear`, `init_start`, `init_stop`, `run_start` and `run_stop`.
   std::map<std::string, double> milestones;
   double first_ms = 0;  ///< The time of the first record.
   double last_ms = 0;   ///< The latest time of any.

@@ -93,6 +93,18 @@ def test_more_runs_than_required_get_the_summarizers_figure_and_a_word(mlbench):
     assert "summarizer's figure over all 13 runs" in mlbench("runtime", folder).stdout
 
 
+@pytest.mark.parametrize(("division", "expected"), [("open", 5.5), ("closed", 17.75)])
+def test_a_slow_initialisation_is_scored_as_a_failure(mlbench, division, expected):
+    folder = write_set(mlbench.folder / "set", TEN)
+    log = folder / "result_1.txt"
+    early = line("init_start", START_MS + 10_000_000 - 30 * 60_000)
+    log.write_text(early + log.read_text().replace("open", division))
+    scored = score(mlbench, folder)
+    assert scored["score_minutes"] == expected
+    assert scored["runs"][1]["converged"]
+    assert ("took 30.0 min to initialise" in str(scored["warnings"])) == (division == "closed")
+
+
 def test_benchmarks_that_share_a_folder_are_scored_apart(mlbench):
     logs = {"a.log": run_log(0, 1), "b.log": run_log(1, 2, benchmark="gpt-oss-20b")}
     sets = mlbench.json("runtime", write_files(mlbench.folder / "mixed", logs))["sets"]

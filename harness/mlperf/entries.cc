@@ -126,9 +126,8 @@ void check_entry(Entry& entry, const Ruleset& ruleset, ReferencePoints& referenc
   }
   if (check.convergence.factor > 1) entry.set.scaling_factor = check.convergence.factor;
   entry.warnings.insert(entry.warnings.end(), faults.begin(), faults.end());
-  // A log that does not comply is officially a failed run, whatever it reached.
   for (size_t i = 0; i < check.logs.size(); ++i) {
-    if (!check.logs[i].passed()) entry.set.runs[i].log.damage = check.logs[i].problems[0].message;
+    entry.set.runs[i].disqualified = !check.logs[i].passed();
     for (const std::string& warning : check.logs[i].warnings) {
       if (!contains(entry.warnings, warning)) entry.warnings.push_back(warning);
     }

@@ -139,6 +139,24 @@ std::optional<double> read_scaling_factor(const Path& folder) {
   throw InputError("{} needs a positive number as its scaling_factor", file.string());
 }
 
+/// Officially any broken rule fails a run. This is the one that has changed a published score.
+void disqualify_slow_starters(ResultSet& set) {
+  for (LoggedRun& run : set.runs) {
+    const std::map<std::string, double>& times = run.log.milestones;
+    if (!set.rule || !set.rule->init_minutes.contains(run.log.division) || !run.log.converged() ||
+        !times.contains("init_start") || !times.contains("init_stop")) {
+      continue;
+    }
+    const double minutes = (times.at("init_stop") - times.at("init_start")) / 60'000;
+    const double limit = set.rule->init_minutes.at(run.log.division);
+    run.disqualified = minutes >= limit;
+    if (!run.disqualified) continue;
+    set.warnings.push_back(fmt::format(
+        "{} took {:.1f} min to initialise, not under {}, so it is scored as a failed run",
+        name_of(run), minutes, limit));
+  }
+}
+
 void read_power(ResultSet& set) {
   if (!fs::is_directory(set.path / "power")) return;
   for (LoggedRun& run : set.runs) {
@@ -182,6 +200,7 @@ std::vector<ResultSet> read_log_folder(const LogFolder& folder, const ScoringRul
     if (rules.contains(name)) set.rule = rules.at(name);
     set.scaling_factor = read_scaling_factor(folder.path);
     set.warnings = std::exchange(warnings, {});
+    disqualify_slow_starters(set);
     read_power(set);
     sets.push_back(std::move(set));
   }

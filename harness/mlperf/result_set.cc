@@ -28,7 +28,8 @@ using Figure = std::optional<double> (LoggedRun::*)() const;
 /// The mean of a figure over the runs that remain when the fastest and slowest are dropped.
 std::optional<double> olympic_mean(std::span<const LoggedRun> runs, const ScoringRule& rule,
                                    Figure figure) {
-  const Runs sorted = converged_fastest_first(runs);
+  Runs sorted = converged_fastest_first(runs);
+  std::erase_if(sorted, [](const LoggedRun* run) { return run->disqualified; });
   const ptrdiff_t end = std::ssize(runs) - rule.dropped;
   if (std::ssize(runs) < rule.runs || std::ssize(sorted) < end || end <= rule.dropped) {
     return std::nullopt;

@@ -15,6 +15,8 @@ struct LoggedRun {
   mllog::Summary log;
   std::optional<double> watts;  ///< The mean, from its `power/` logs.
   bool running = false;
+  bool disqualified =
+      false;          ///< It broke a rule, and is scored as a failed run whatever it reached.
   std::string cause;  ///< Why it ended, where a run directory knows more than the log.
 
   std::optional<double> minutes() const;

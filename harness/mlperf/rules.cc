@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "harness/config/yaml.h"
+#include "harness/mlperf/ruleset.h"
 
 namespace mlbench::mlperf {
 namespace {
@@ -18,9 +19,14 @@ int count_in(const YamlNode& benchmark, std::string_view key) {
 }  // namespace
 
 ScoringRules load_scoring_rules(const SearchPath& search) {
+  std::map<std::string, double> init_minutes;
+  for (const auto& [name, division] : load_ruleset(kDefaultRuleset, search).divisions) {
+    init_minutes[name] = division.init_minutes;
+  }
   ScoringRules rules;
   for (const YamlNode& benchmark : load_yaml(search.find("rule", "scoring")).children) {
-    const ScoringRule rule{count_in(benchmark, "runs"), count_in(benchmark, "dropped")};
+    const ScoringRule rule{count_in(benchmark, "runs"), count_in(benchmark, "dropped"),
+                           init_minutes};
     if (rule.runs <= 2 * rule.dropped) fail_at(benchmark.origin, "every run would be dropped");
     rules[benchmark.key] = rule;
   }
