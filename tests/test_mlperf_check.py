@@ -9,9 +9,8 @@ from pathlib import Path
 
 import mlperf_official as official
 import pytest
-from mlperf_logs import DELL_B300, copy_set, expected_sets, line, run_log, write_files, write_set
-
 from harness import records
+from mlperf_logs import DELL_B300, copy_set, expected_sets, line, run_log, write_files, write_set
 
 BENCHMARKS = ["dlrm_dcnv2", "llama31_8b", "llama2_70b_lora", "gpt_oss_20b"]
 SETS = {

@@ -9,9 +9,8 @@ import resource
 import tarfile
 
 import pytest
-from mlperf_logs import START_MS, expected_sets, line, run_log, write_files, write_set
-
 from harness import eventually
+from mlperf_logs import START_MS, expected_sets, line, run_log, write_files, write_set
 
 TEN = [5, 1, 2, 3, 4, 6, 7, 8, 9, 100]
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import mlperf_official as official
 import pytest
-from mlperf_logs import DELL_B300, copy_set, line, run_log, write_files, write_set
-
 from harness import assignments, contents
+from mlperf_logs import DELL_B300, copy_set, line, run_log, write_files, write_set
 
 SMALL_DLRM = {
     "cpus_per_rank": 1,
