@@ -20,7 +20,8 @@ Environment without_job_variables(Environment environment) {
       return std::any_of(prefixes.begin(), prefixes.end(),
                          [&](const char* prefix) { return variable.first.starts_with(prefix); });
     };
-    return starts_with_any({"SLURM_", "SLURMD_", "PMI_", "PMIX_", "OMPI_COMM_WORLD_"}) &&
+    return starts_with_any(
+               {"SLURM_", "SLURMD_", "SRUN_CPUS_PER_TASK", "PMI_", "PMIX_", "OMPI_COMM_WORLD_"}) &&
            !starts_with_any({"SLURM_CONF", "SLURM_JWT", "PMIX_MCA_"});
   });
   return environment;

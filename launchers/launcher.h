@@ -18,6 +18,17 @@ struct SlurmSettings {
   std::string qos;
   std::string mpi = "pmix";
   bool exclusive = false;
+  std::string reservation;
+  std::string constraint;
+  std::string nodelist;
+  std::string exclude;
+  std::string cpu_bind;
+  std::string gpu_bind;
+  bool request_gpus = true;
+  bool request_tasks = true;  ///< A batch script's steps choose their own numbers of tasks.
+  Strings directives;         ///< The text of `#SBATCH` lines.
+  Strings sbatch_options;
+  Strings srun_options;  ///< For the steps that run on every rank.
 };
 
 /// Where a job runs and what it needs.
@@ -33,19 +44,22 @@ struct LaunchSettings {
   int ranks() const { return nodes * ranks_per_node; }
 };
 
+/// Ids are reused, so it takes more than the id to name a job.
+struct JobHandle {
+  std::string cluster;  ///< Or the host, for a local job.
+  std::string id;
+  int64_t stamp = 0;  ///< When the launcher says it began, in the launcher's own unit.
+  std::string name;
+};
+
 struct JobRequest {
   std::string name;
   Path script;
   Path output;  ///< Appended to, so that a requeue keeps what came before.
   Path folder;
   Environment environment;
-};
-
-/// Ids are reused, so it takes all three members to name a job.
-struct JobHandle {
-  std::string cluster;  ///< Or the host, for a local job.
-  std::string id;
-  int64_t stamp = 0;  ///< When the launcher says it began, in the launcher's own unit.
+  bool held = false;             ///< Only Slurm can hold a job.
+  std::vector<JobHandle> after;  ///< Jobs that must end first. A local job waits for them itself.
 };
 
 enum class JobPhase {
@@ -71,8 +85,12 @@ class Launcher {
 
   /// Throws InputError if the job was refused, and Error if its fate is uncertain.
   virtual JobHandle start(const LaunchSettings& settings, const JobRequest& request) = 0;
+  /// The job of a request whose start() never returned, if there is one. Throws Error if the
+  /// launcher cannot be asked.
+  virtual std::optional<JobHandle> find(const std::string& name, const Path& folder) = 0;
   /// One report for each job, from one query.
   virtual std::vector<JobReport> poll(const std::vector<JobHandle>& jobs) = 0;
+  virtual void release(const JobHandle& job) = 0;
   virtual void cancel(const JobHandle& job) = 0;
 
   /// A step that runs once per node shares the job's resources with the others.
@@ -82,6 +100,8 @@ class Launcher {
   virtual Strings script_directives(const LaunchSettings& settings) const = 0;
   /// The nodes of the job that we are running in.
   virtual std::string allocated_nodes() const = 0;
+  /// Whether that job is being ended or requeued, which its steps may feel before we are told.
+  virtual bool allocation_is_ending() const = 0;
 };
 
 std::unique_ptr<Launcher> make_launcher(const std::string& name);

@@ -14,6 +14,10 @@ pid_t process_of(const JobHandle& job) {
   return static_cast<pid_t>(parse_integer(job.id).value_or(0));
 }
 
+JobHandle handle_of(pid_t id) {
+  return {host_name(), std::to_string(id), process_start_ticks(id).value_or(0)};
+}
+
 JobReport report_on(const JobHandle& job) {
   if (job.cluster != host_name()) {
     return {JobPhase::kUnknown, fmt::format("it was started on {}", job.cluster)};
@@ -31,11 +35,27 @@ class LocalLauncher : public Launcher {
                     .detached = true};
     if (!find_program(command)) throw InputError("the local launcher needs mpirun on the PATH");
     const File output = File::open_to_append(request.output);
-    command.argv = {"/bin/sh", request.script};
+    command.argv = {"/bin/bash", request.script};
     command.output = command.errors = &output;
-    const pid_t id = Process(command).id();
-    return {host_name(), std::to_string(id), process_start_ticks(id).value_or(0)};
+    return handle_of(Process(command).id());
   }
+
+  std::optional<JobHandle> find(const std::string& /*name*/, const Path& folder) override {
+    // A job leads its session and works in its folder. So may a user's shell, but that does not
+    // also write its output below the folder.
+    for (const Path& process : list_folder("/proc")) {
+      const auto id = static_cast<pid_t>(parse_integer(process.filename().native()).value_or(0));
+      std::error_code gone;
+      if (id > 0 && getsid(id) == id && fs::equivalent(process / "cwd", folder, gone) &&
+          fs::equivalent(fs::read_symlink(process / "fd/1", gone).parent_path().parent_path(),
+                         folder, gone)) {
+        return handle_of(id);
+      }
+    }
+    return std::nullopt;
+  }
+
+  void release(const JobHandle& /*job*/) override {}
 
   std::vector<JobReport> poll(const std::vector<JobHandle>& jobs) override {
     std::vector<JobReport> reports;
@@ -65,10 +85,13 @@ class LocalLauncher : public Launcher {
 
   Strings script_directives(const LaunchSettings& /*settings*/) const override { return {}; }
   std::string allocated_nodes() const override { return host_name(); }
+  bool allocation_is_ending() const override { return false; }
 };
 
 }  // namespace
 
 std::unique_ptr<Launcher> make_local_launcher() { return std::make_unique<LocalLauncher>(); }
+
+JobHandle own_process_handle() { return handle_of(getpid()); }
 
 }  // namespace mlbench

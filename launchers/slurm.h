@@ -4,7 +4,8 @@
 
 namespace mlbench {
 
-/// Reaches Slurm through the `mlbench-slurm` adapter, and runs steps through srun.
+/// Reaches Slurm through the `mlbench-slurm` adapter where that can be used, and otherwise through
+/// Slurm's commands. Steps run through srun.
 std::unique_ptr<Launcher> make_slurm_launcher();
 
 /// What one of Slurm's state names means to us. A name that we do not know is a job still at work.

@@ -1,9 +1,11 @@
 // mlbench-slurm: the only program that links libslurm, which may exit its process and changes its
 // ABI with each release. It takes a verb as its argument and JSON on stdin, and answers in JSON.
 //
-//   submit  {name, script, output, folder, nodes, ...}  ->  {cluster, id, submit_time}
-//   poll    {ids}  ->  {cluster, jobs: {<id>: {state, reason, submit_time, restarts}}}
-//   cancel  {id}   ->  {}
+//   submit   {name, script, output, folder, nodes, ...}  ->  {cluster, id, submit_time}
+//   list     {ids}  ->  {cluster, jobs: [{id, state, reason, submit_time, name, folder}]}
+//   release  {id}   ->  {}
+//   cancel   {id}   ->  {}
+//   version  takes nothing, and prints the release of Slurm that it was built for
 //
 // A submitted job gets this program's environment. Exit code 2 means that Slurm said no.
 
@@ -37,7 +39,11 @@ using Owned = std::unique_ptr<Message, void (*)(Message*)>;
 std::string cluster_name() {
   slurm_conf_t* loaded = nullptr;
   if (slurm_load_ctl_conf(0, &loaded) != SLURM_SUCCESS) fail("give its configuration");
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+  const Owned<slurm_conf_t> configuration(loaded, slurm_free_conf);
+#else
   const Owned<slurm_conf_t> configuration(loaded, slurm_free_ctl_conf);
+#endif
   return configuration->cluster_name != nullptr ? configuration->cluster_name : "";
 }
 
@@ -47,18 +53,34 @@ uint32_t job_id(const std::string& text) {
   return static_cast<uint32_t>(*id);
 }
 
+/// Since 25.11 a job's id is a member of its step's.
+template <typename Record>
+auto& id_in(Record& record) {
+  if constexpr (requires { record.step_id.job_id; }) {
+    return record.step_id.job_id;
+  } else {
+    return record.job_id;
+  }
+}
+
+/// How the functions that load and kill a job take it.
+auto job_argument(uint32_t id) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+  slurm_step_id_t step{};
+  step.job_id = id;
+  step.step_id = step.step_het_comp = NO_VAL;
+  return step;
+#else
+  return id;
+#endif
+}
+
 /// 0 if Slurm does not say, which must not lose a job that is already queued.
 int64_t submit_time_of(uint32_t id) {
   job_info_msg_t* loaded = nullptr;
-  if (slurm_load_job(&loaded, id, SHOW_ALL) != SLURM_SUCCESS) return 0;
+  if (slurm_load_job(&loaded, job_argument(id), SHOW_ALL) != SLURM_SUCCESS) return 0;
   const Owned<job_info_msg_t> jobs(loaded, slurm_free_job_info_msg);
   return jobs->record_count > 0 ? jobs->job_array[0].submit_time : 0;
-}
-
-/// Slurm expands `%` in an output path, unless the path has a backslash: then it only unescapes.
-std::string literal_output_path(const std::string& path) {
-  if (path.find('\\') != std::string::npos) return replace_all(path, "\\", "\\\\");
-  return replace_all(path, "%", "%%");
 }
 
 Json submit(const Json& request) {
@@ -76,7 +98,7 @@ Json submit(const Json& request) {
   job.argv = argv.data();
   job.argc = 1;
   job.work_dir = keep(request.at("folder"));
-  job.std_out = keep(literal_output_path(request.at("output")));
+  job.std_out = keep(request.at("output"));
   job.open_mode = OPEN_MODE_APPEND;
   job.user_id = getuid();
   job.group_id = getgid();
@@ -106,12 +128,18 @@ Json submit(const Json& request) {
   job.account = keep(request.at("account"));
   job.partition = keep(request.at("partition"));
   job.qos = keep(request.at("qos"));
+  job.reservation = keep(request.at("reservation"));
+  job.features = keep(request.at("constraint"));
+  job.req_nodes = keep(request.at("nodelist"));
+  job.exc_nodes = keep(request.at("exclude"));
+  job.dependency = keep(request.at("dependency"));
+  if (request.at("held")) job.priority = 0;
   if (request.at("exclusive")) job.shared = JOB_SHARED_NONE;
 
   submit_response_msg_t* answered = nullptr;
   if (slurm_submit_batch_job(&job, &answered) != SLURM_SUCCESS) fail("take the job");
   const Owned<submit_response_msg_t> response(answered, slurm_free_submit_response_response_msg);
-  const uint32_t id = response->job_id;
+  const uint32_t id = id_in(*response);
   return {{"cluster", cluster}, {"id", std::to_string(id)}, {"submit_time", submit_time_of(id)}};
 }
 
@@ -136,40 +164,65 @@ std::string reason_name(uint32_t reason) {
   return fmt::format("reason {}", reason);
 }
 
-Json poll(const Json& request) {
-  const Strings wanted = request.at("ids");
-  Json answer = {{"cluster", cluster_name()}, {"jobs", Json::object()}};
-  job_info_msg_t* loaded = nullptr;
+int load_jobs(const Strings& ids, job_info_msg_t** loaded) {
+  if (ids.empty()) return slurm_load_job_user(loaded, getuid(), SHOW_ALL);
   // Listing a large cluster's jobs is costly, and one job is the usual case.
-  const int result = wanted.size() == 1 ? slurm_load_job(&loaded, job_id(wanted[0]), SHOW_ALL)
-                                        : slurm_load_jobs(0, &loaded, SHOW_ALL);
+  if (ids.size() == 1) return slurm_load_job(loaded, job_argument(job_id(ids[0])), SHOW_ALL);
+  return slurm_load_jobs(0, loaded, SHOW_ALL);
+}
+
+Json list(const Json& request) {
+  const Strings wanted = request.at("ids");
+  Json answer = {{"cluster", cluster_name()}, {"jobs", Json::array()}};
+  job_info_msg_t* loaded = nullptr;
+  const int result = load_jobs(wanted, &loaded);
   if (result != SLURM_SUCCESS && errno == ESLURM_INVALID_JOB_ID) return answer;
   if (result != SLURM_SUCCESS) fail("list its jobs");
 
   const Owned<job_info_msg_t> jobs(loaded, slurm_free_job_info_msg);
   for (uint32_t i = 0; i < jobs->record_count; ++i) {
     const slurm_job_info_t& job = jobs->job_array[i];
-    const std::string id = std::to_string(job.job_id);
-    if (!contains(wanted, id)) continue;
-    answer["jobs"][id] = {{"state", state_name(job.job_state)},
-                          {"reason", reason_name(job.state_reason)},
-                          {"submit_time", job.submit_time},
-                          {"restarts", job.restart_cnt}};
+    const std::string id = std::to_string(id_in(job));
+    if (!wanted.empty() && !contains(wanted, id)) continue;
+    answer["jobs"].push_back({{"id", id},
+                              {"state", state_name(job.job_state)},
+                              {"reason", reason_name(job.state_reason)},
+                              {"submit_time", job.submit_time},
+                              {"name", job.name != nullptr ? job.name : ""},
+                              {"folder", job.work_dir != nullptr ? job.work_dir : ""}});
   }
   return answer;
 }
 
+Json release(const Json& request) {
+  job_desc_msg_t change;
+  slurm_init_job_desc_msg(&change);
+  id_in(change) = job_id(request.at("id"));
+  change.priority = INFINITE;
+  if (slurm_update_job(&change) != SLURM_SUCCESS) fail("release the job");
+  return Json::object();
+}
+
 Json cancel(const Json& request) {
-  const bool cancelled = slurm_kill_job(job_id(request.at("id")), SIGKILL, 0) == SLURM_SUCCESS;
-  if (!cancelled && errno != ESLURM_ALREADY_DONE) fail("cancel the job");
+  const int result = slurm_kill_job(job_argument(job_id(request.at("id"))), SIGKILL, 0);
+  if (result != SLURM_SUCCESS && errno != ESLURM_ALREADY_DONE) fail("cancel the job");
   return Json::object();
 }
 
 int serve(const Strings& arguments) {
+  if (arguments == Strings{"version"}) {
+    slurm_init(
+        nullptr);  // This exits if the site's configuration or plugins are of another release.
+    fmt::print("{}.{:02}\n", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+               SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
+    return 0;
+  }
   const std::map<std::string, Json (*)(const Json&)> verbs = {
-      {"submit", submit}, {"poll", poll}, {"cancel", cancel}};
+      {"submit", submit}, {"list", list}, {"release", release}, {"cancel", cancel}};
   const auto verb = verbs.find(arguments.size() == 1 ? arguments[0] : "");
-  if (verb == verbs.end()) throw InputError("usage: mlbench-slurm submit|poll|cancel < JSON");
+  if (verb == verbs.end()) {
+    throw InputError("usage: mlbench-slurm submit|list|release|cancel < JSON, or version");
+  }
   const Json request = parse_json(File(dup(STDIN_FILENO)).read_rest(), "the request");
   slurm_init(nullptr);
   fmt::print("{}\n", to_one_line(verb->second(request)));

@@ -53,14 +53,19 @@ Connection connect(const Path& file, bool in_memory, Database::Content content) 
   if (in_memory) return copy_in_memory(file);
   if (content == Database::Content::kDiscard && fs::exists(file)) discard(file);
   // SQLite would ignore the umask's leave for the group to write, which a shared folder needs.
-  if (!fs::exists(file)) File::open_to_append(file);
+  try {
+    if (!fs::exists(file)) File::open_to_append(file);
+  } catch (const Error& error) {
+    throw sqlite::Unwritable("{}", error.what());
+  }
   return {file, Connection::Access::kReadWrite};
 }
 
 }  // namespace
 
 Database::Database(const Path& folder, Content content)
-    : lock_(lock_for_writing(folder)), connection_(connect(file_in(folder), in_memory(), content)) {
+    : lock_(content == Content::kCopy ? File() : lock_for_writing(folder)),
+      connection_(connect(file_in(folder), in_memory(), content)) {
   migrate_schema(connection_, file_in(folder));
   connection_.execute("PRAGMA foreign_keys = ON");
 }
@@ -80,20 +85,20 @@ void Database::transaction(const std::function<void()>& work) {
 void Database::store(const RunRecord& record) {
   const RunRow& run = record.run;
   forget(run.id);
-  connection_.prepare("INSERT INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")
+  connection_.prepare("INSERT INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")
       .run(run.id, run.group, run.benchmark, run.system, run.preset, run.user, run.launcher,
            run.nodes, run.ranks, run.gpus, run.state, run.reason, run.submitted_ms,
            run.trials_planned, run.trials_succeeded, run.mean_minutes, join(run.caveats, "\n"),
-           run.stamp);
+           run.stamp, run.position, run.swept);
   connection_.prepare("INSERT INTO plans VALUES (?,?)").run(run.id, record.plan);
 
   auto tags = connection_.prepare("INSERT OR IGNORE INTO tags VALUES (?,?)");
   for (const std::string& tag : run.tags) tags.run(run.id, tag);
 
-  auto jobs = connection_.prepare("INSERT INTO jobs VALUES (?,?,?,?,?,?,?,?)");
+  auto jobs = connection_.prepare("INSERT INTO jobs VALUES (?,?,?,?,?,?,?,?,?)");
   for (const JobRow& job : record.jobs) {
     jobs.run(run.id, job.job, job.cluster, job.launcher_id, job.nodes, job.submitted_ms,
-             job.started_ms, job.finished_ms);
+             job.started_ms, job.finished_ms, job.released_ms);
   }
 
   auto attempts =
@@ -136,7 +141,7 @@ std::vector<RunRow> Database::runs(const RunFilter& filter) const {
     SELECT * FROM runs
     WHERE ?1 IN ('', benchmark) AND ?2 IN ('', system) AND ?3 IN ('', state)
       AND (?4 = '' OR id IN (SELECT run FROM tags WHERE tag = ?4))
-    ORDER BY submitted_ms, id)sql");
+    ORDER BY submitted_ms, group_id, position, id)sql");
   query.bind(filter.benchmark, filter.system, filter.state, filter.tag);
   auto tags = connection_.prepare("SELECT tag FROM tags WHERE run = ?");
 
@@ -146,7 +151,7 @@ std::vector<RunRow> Database::runs(const RunFilter& filter) const {
   while (query.next(run.id, run.group, run.benchmark, run.system, run.preset, run.user,
                     run.launcher, run.nodes, run.ranks, run.gpus, run.state, run.reason,
                     run.submitted_ms, run.trials_planned, run.trials_succeeded, run.mean_minutes,
-                    caveats, run.stamp)) {
+                    caveats, run.stamp, run.position, run.swept)) {
     RunRow& row = rows.emplace_back(run);
     for (const std::string_view caveat : split(caveats, '\n')) {
       if (!caveat.empty()) row.caveats.emplace_back(caveat);
@@ -165,7 +170,7 @@ RunRecord Database::details(const RunRow& run) const {
   auto jobs = connection_.prepare("SELECT * FROM jobs WHERE run = ? ORDER BY job");
   jobs.bind(run.id);
   for (JobRow job; jobs.next(id, job.job, job.cluster, job.launcher_id, job.nodes, job.submitted_ms,
-                             job.started_ms, job.finished_ms);) {
+                             job.started_ms, job.finished_ms, job.released_ms);) {
     record.jobs.push_back(job);
   }
 

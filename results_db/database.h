@@ -23,7 +23,8 @@ struct RunFilter {
 /// where we may not write. The folder is locked against other writers for the object's life.
 class Database {
  public:
-  enum class Content { kKeep, kDiscard };
+  /// kCopy works in memory, and leaves the file alone.
+  enum class Content { kKeep, kDiscard, kCopy };
 
   /// A database of a newer format is refused untouched, even with kDiscard.
   explicit Database(const Path& folder, Content content = Content::kKeep);

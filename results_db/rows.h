@@ -33,6 +33,8 @@ struct RunRow {
   Strings tags;
   /// Tells whether the directory has changed since. Absent while the run may still change.
   std::optional<int64_t> stamp;
+  int position = 0;   ///< In its group.
+  std::string swept;  ///< The values that set it apart there.
 };
 
 struct JobRow {
@@ -43,6 +45,7 @@ struct JobRow {
   int64_t submitted_ms = 0;
   std::optional<int64_t> started_ms;
   std::optional<int64_t> finished_ms;
+  std::optional<int64_t> released_ms;  ///< For a job that was never held, when it was submitted.
 };
 
 struct TelemetryRow {

@@ -25,7 +25,9 @@ CREATE TABLE runs (
   trials_succeeded INTEGER NOT NULL,
   mean_minutes REAL,
   caveats TEXT NOT NULL,
-  stamp INTEGER
+  stamp INTEGER,
+  position INTEGER NOT NULL,
+  swept TEXT NOT NULL
 );
 CREATE TABLE plans (
   run TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
@@ -45,6 +47,7 @@ CREATE TABLE jobs (
   submitted_ms INTEGER NOT NULL,
   started_ms INTEGER,
   finished_ms INTEGER,
+  released_ms INTEGER,
   PRIMARY KEY (run, job)
 ) WITHOUT ROWID;
 CREATE TABLE attempts (

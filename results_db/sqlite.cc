@@ -12,6 +12,9 @@ namespace {
     throw Damaged("{}: {}; 'mlbench db rebuild' restores it from the run directories", file,
                   sqlite3_errmsg(connection));
   }
+  if (code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN) {
+    throw Unwritable("{}: {}", file, sqlite3_errmsg(connection));
+  }
   throw Error("{}: {}", file != nullptr ? file : "the database", sqlite3_errmsg(connection));
 }
 

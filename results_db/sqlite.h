@@ -19,6 +19,12 @@ class Damaged : public Error {
   using Error::Error;
 };
 
+/// The disk or the user's quota is full.
+class Unwritable : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A prepared statement. Values are always bound, never spliced into SQL.
 class Statement {
  public:

@@ -102,6 +102,18 @@ void write_atomically(const Path& path, std::string_view content) {
   }
 }
 
+bool create_atomically(const Path& path, std::string_view content) {
+  const Path temporary = temporary_beside(path);
+  write_atomically(temporary, content);
+  const int cause = link(temporary.c_str(), path.c_str()) == 0 ? 0 : errno;
+  unlink(temporary.c_str());
+  if (cause == 0 || cause == EEXIST) return cause == 0;
+  // This file system has no hard links.
+  if (fs::exists(path)) return false;
+  write_atomically(path, content);
+  return true;
+}
+
 std::vector<Path> list_folder(const Path& folder) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);

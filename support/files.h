@@ -49,6 +49,9 @@ std::optional<std::string> try_read_file(const Path& path);
 /// Readers see the old content or the new, never a part, even after a crash.
 void write_atomically(const Path& path, std::string_view content);
 
+/// The same, unless the file exists: of all who try at once, from any host, one gets true.
+bool create_atomically(const Path& path, std::string_view content);
+
 /// The entries of a folder in name order; none if it does not exist.
 std::vector<Path> list_folder(const Path& folder);
 

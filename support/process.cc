@@ -171,7 +171,8 @@ ExitStatus Process::terminate(Seconds grace) {
   return *status_;
 }
 
-Captured capture(Command command, Seconds timeout, std::string_view input) {
+Captured capture(Command command, Seconds timeout, std::string_view input,
+                 const std::function<bool()>& give_up) {
   const File input_file = memory_file();
   const File output = memory_file();
   const File errors = memory_file();
@@ -179,7 +180,12 @@ Captured capture(Command command, Seconds timeout, std::string_view input) {
   command.input = &rewound(input_file);
   command.output = &output;
   command.errors = &errors;
-  const std::optional<ExitStatus> status = Process(command).wait_for(timeout);
+  Process process(command);
+  std::optional<ExitStatus> status;
+  for (const Stopwatch waited; !status && waited.elapsed() < timeout;) {
+    status = process.wait_for(std::min(timeout, Seconds(0.25)));
+    if (!status && give_up && give_up()) status = process.terminate(Seconds(2));
+  }
   if (!status) {
     throw Error("'{}' did not finish within {}", command.argv[0], format_duration(timeout.count()));
   }

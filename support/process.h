@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -73,7 +74,9 @@ struct Captured {
   std::string errors;
 };
 
-/// Runs a command to its end. Throws Error if that takes longer than `timeout`.
-Captured capture(Command command, Seconds timeout, std::string_view input = "");
+/// Runs a command to its end, or ends it once `give_up` says so. Throws Error if that takes longer
+/// than `timeout`.
+Captured capture(Command command, Seconds timeout, std::string_view input = "",
+                 const std::function<bool()>& give_up = {});
 
 }  // namespace mlbench

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <thread>
 
@@ -33,11 +34,12 @@ std::optional<ProcessStatus> read_status(int64_t id) {
                        .start_ticks = parse_integer(fields[19]).value_or(0)};
 }
 
-std::vector<pid_t> children_except(pid_t spared) {
+std::vector<pid_t> children_except(const std::vector<pid_t>& spared) {
   std::vector<pid_t> children;
   for (const Path& entry : list_folder("/proc")) {
     const std::optional<int64_t> id = parse_integer(entry.filename().native());
-    const auto status = id && *id != spared ? read_status(*id) : std::nullopt;
+    const bool wanted = id && std::find(spared.begin(), spared.end(), *id) == spared.end();
+    const auto status = wanted ? read_status(*id) : std::nullopt;
     if (status && status->parent == getpid()) children.push_back(static_cast<pid_t>(*id));
   }
   return children;
@@ -53,7 +55,7 @@ std::optional<int64_t> process_start_ticks(pid_t id) {
 
 void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
-void kill_descendants(pid_t spared) {
+void kill_descendants(const std::vector<pid_t>& spared) {
   // Only our own children are signalled, as their ids cannot be reused before we reap them. Their
   // children then become ours. A process stuck in the kernel must not hold us for ever.
   constexpr Seconds kPatience(10);

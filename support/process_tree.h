@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace mlbench {
 
@@ -14,7 +15,8 @@ std::optional<int64_t> process_start_ticks(pid_t id);
 /// Makes us the parent of every descendant that loses its own, so that none can slip away.
 void adopt_orphans();
 
-/// Kills and reaps all our descendants but for `spared` and its own. Needs adopt_orphans().
-void kill_descendants(pid_t spared = -1);
+/// Kills and reaps all our descendants but for `spared` and their own. Needs adopt_orphans().
+void kill_descendants(const std::vector<pid_t>& spared = {});
+inline void kill_descendants(pid_t spared) { kill_descendants(std::vector{spared}); }
 
 }  // namespace mlbench

@@ -87,6 +87,10 @@ bool contains(const Strings& strings, std::string_view wanted) {
   return std::find(strings.begin(), strings.end(), wanted) != strings.end();
 }
 
+void append(Strings& strings, const Strings& more) {
+  strings.insert(strings.end(), more.begin(), more.end());
+}
+
 bool is_utf8(std::string_view text) {
   constexpr char32_t kSmallestOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
   for (size_t at = 0; at < text.size();) {

@@ -19,6 +19,7 @@ std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string to_lower(std::string_view text);
 bool contains(const Strings& strings, std::string_view wanted);
+void append(Strings& strings, const Strings& more);
 bool is_utf8(std::string_view text);
 
 /// These accept the whole text or nothing. Integers are decimal, even with a leading zero.

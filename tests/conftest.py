@@ -1,12 +1,11 @@
 import os
-import shlex
 import shutil
-import socket
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
+from cluster import ROUTES, Cluster
+
 from harness import ROOT, Mlbench
 
 
@@ -28,45 +27,16 @@ def shared_data():
     return folder
 
 
-def free_ports(count):
-    """The first of some consecutive ports, below the range that the kernel hands out."""
-    for first in range(20000 + os.getpid() % 1000 * 10, 32000, 10):
-        probes = [socket.socket() for _ in range(count)]
-        try:
-            for offset, probe in enumerate(probes):
-                probe.bind(("127.0.0.1", first + offset))
-            return first
-        except OSError:
-            continue
-        finally:
-            for probe in probes:
-                probe.close()
-    raise RuntimeError("no free ports")
-
-
-class Cluster:
-    """A private Slurm."""
-
-    def __init__(self, extra_configuration=""):
-        self.folder = tempfile.mkdtemp(prefix="slurm-")
-        self.settings = {
-            "MLBENCH_CLUSTER_DIR": self.folder,
-            "MLBENCH_CLUSTER_PORT": str(free_ports(5)),
-            "MLBENCH_CLUSTER_CONF": extra_configuration,
-        }
-        words = shlex.split(self.control("start"))
-        self.environment = dict(word.split("=", 1) for word in words if word != "export")
-
-    def control(self, *arguments):
-        command = [ROOT / "tools" / "slurm-cluster", *arguments]
-        return subprocess.check_output(command, env=os.environ | self.settings, text=True)
-
-    def run(self, *command):
-        return subprocess.check_output(command, env=os.environ | self.environment, text=True)
-
-    def stop(self):
-        self.control("stop")
-        shutil.rmtree(self.folder)
+@pytest.fixture(scope="session")
+def apptainer():
+    """The folder of Apptainer's program."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    program = shutil.which("apptainer", path=f"{os.environ['PATH']}:{cache}/mlbench/apptainer/bin")
+    if not program:
+        pytest.skip("Apptainer is absent; with micromamba, 'tools/setup test' installs it")
+    if os.geteuid() != 0 and subprocess.run(["unshare", "--user", "true"]).returncode != 0:
+        pytest.skip("Apptainer needs root or user namespaces")
+    return Path(program).parent
 
 
 @pytest.fixture(scope="session")
@@ -76,14 +46,15 @@ def cluster():
     slurm.stop()
 
 
-@pytest.fixture
-def on_slurm(cluster, mlbench):
-    """mlbench whose default system is two nodes of the private Slurm."""
-    mlbench.environment |= cluster.environment | {"MLBENCH_SYSTEM": "loopback"}
-    return mlbench
+@pytest.fixture(params=ROUTES)
+def on_slurm(request, cluster, mlbench):
+    """mlbench whose default system is two nodes of the private Slurm, by each route to it."""
+    return cluster.connect(mlbench, request.param)
 
 
-@pytest.fixture(params=["mlbench", "on_slurm"], ids=["local", "slurm"])
-def anywhere(request):
+@pytest.fixture(params=["local", *ROUTES])
+def anywhere(request, mlbench):
     """Runs a test with each launcher."""
-    return request.getfixturevalue(request.param)
+    if request.param == "local":
+        return mlbench
+    return request.getfixturevalue("cluster").connect(mlbench, request.param)

@@ -10,12 +10,12 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MLBENCH_BUILD", ROOT / "build"))
 
 
-def eventually(probe, seconds=60):
+def eventually(probe, seconds=60, pause=0.05):
     """The first true value that probe() returns."""
     deadline = time.monotonic() + seconds
     while not (value := probe()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
@@ -48,7 +48,7 @@ class Mlbench:
     def __init__(self, folder):
         self.folder = folder
         self.results = folder / "results"
-        ours = ("MLBENCH_", "SLURM_", "OMP_")
+        ours = ("MLBENCH_", "SLURM_", "SBATCH_", "OMP_")
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)} | {
             "HOME": str(folder),
             "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}",
@@ -102,11 +102,39 @@ class Mlbench:
         file.write_text(json.dumps({"command": ["sh", "-c", script], **keys}, indent=1))
         return file
 
+    def stand_in(self, name, script):
+        """Puts a shell script of that name first on the PATH."""
+        file = self.folder / "bin" / name
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"#!/bin/sh\n{script}\n")
+        file.chmod(0o755)
+        self.environment["PATH"] = f"{file.parent}:{self.environment['PATH']}"
+        return file
+
     def cancel_everything(self):
         listing = self("list", "--json", code=None).stdout or '{"runs": []}'
         for run in json.loads(listing)["runs"]:
             if run["state"] in ("pending", "running"):
                 self("cancel", run["id"], code=None)
+
+
+def states(run):
+    return [trial["state"] for trial in run["trials"]]
+
+
+def job_id(run):
+    return run["jobs"][-1]["launcher_id"]
+
+
+def mllog(key, time_ms=1, value=None, **metadata):
+    """A shell command that prints a record."""
+    record = {"time_ms": time_ms, "key": key, "value": value, "metadata": metadata}
+    return f"echo ':::MLLOG {json.dumps(record)}'"
+
+
+CONVERGES = f"{mllog('run_start')}; {mllog('run_stop', 60001, status='success')}"
+
+ODD_TEXT = "a b 'c' \"d\" $(touch pwned) `x` %j,;:\\\nnext"
 
 
 def log_of(run, trial=0):

@@ -1,8 +1,13 @@
 """What only the Slurm launcher does."""
 
+import getpass
+import re
+import shutil
 from pathlib import Path
 
-from harness import eventually, log_of
+import pytest
+
+from harness import BUILD, eventually, job_id, log_of, mllog, states
 
 
 def test_submission_returns_at_once_and_asks_for_what_the_plan_says(on_slurm, cluster):
@@ -75,3 +80,108 @@ def test_an_enclosing_job_is_not_inherited_and_the_rest_is_never_stored(on_slurm
     on_slurm.submit(script)
     for file in on_slurm.results.rglob("*"):
         assert not file.is_file() or b"hunter2" not in file.read_bytes()
+
+
+def test_placement_and_binding_reach_slurm(on_slurm, cluster):
+    name = f"r{on_slurm.folder.name}"
+    cluster.run("scontrol", "update", "NodeName=n[2-3]", "AvailableFeatures=fast")
+    reservation = [f"Reservation={name}", "StartTime=tomorrow", "Duration=5", "Nodes=n[1-4]"]
+    cluster.run("scontrol", "create", *reservation, f"Users={getpass.getuser()}")
+    slurm = {
+        "partition": "main",
+        "reservation": name,
+        "constraint": "fast",
+        "nodelist": "n[2-3]",
+        "exclude": "n1",
+        "exclusive": True,
+        "cpu_bind": "cores",
+        "gpu_bind": "closest",
+        "srun_options": ["--label"],
+    }
+    script = on_slurm.benchmark("true", slurm=slurm, trials=3, trial_time="10", idle_time=90)
+    run = on_slurm.json("submit", script, "--hold")["runs"][0]
+    job = cluster.run("scontrol", "show", "job", job_id(run)).split()
+    on_slurm("cancel", "latest")
+    cluster.run("scontrol", "delete", f"Reservation={name}")
+    expected = {f"Reservation={name}", "Features=fast", "ReqNodeList=n[2-3]", "ExcNodeList=n1"}
+    assert expected | {"OverSubscribe=NO", "TimeLimit=00:38:00"} <= set(job)
+    step = on_slurm.json("submit", script, "--dry-run")["runs"][0]["command"]
+    assert {"--cpu-bind=cores", "--gpu-bind=closest", "--label"} <= set(step)
+
+
+@pytest.mark.parametrize(
+    ("environment", "slurm", "reason"),
+    [
+        ({"MLBENCH_SLURM_ADAPTER": "/absent"}, {}, "the libslurm adapter is absent"),
+        ({"MLBENCH_SLURM_ADAPTER": "/bin/false"}, {}, "the libslurm adapter does not start"),
+        ({"MLBENCH_SLURM_ADAPTER": "old"}, {}, "the libslurm adapter is built for Slurm 20.11"),
+        ({"SBATCH_ACCOUNT": "chosen"}, {}, "libslurm would ignore SBATCH_ACCOUNT"),
+        ({}, {"sbatch_options": ["-A", "chosen"]}, "slurm.sbatch_options needs it"),
+    ],
+)
+def test_sbatch_takes_over_and_says_why(mlbench, cluster, environment, slurm, reason):
+    cluster.connect(mlbench).environment |= environment
+    mlbench.stand_in("old", "echo 20.11")
+    script = mlbench.benchmark("echo $SLURM_JOB_ACCOUNT", nodes=1, slurm=slurm)
+    assert f"Submitting with sbatch: {reason}" in mlbench("submit", script, "--wait").stderr
+    assert ("chosen" in log_of(mlbench.status())) == ("adapter" not in reason)
+
+
+def test_the_adapter_needs_none_of_slurms_commands(mlbench, cluster):
+    if not (BUILD / "bin" / "mlbench-slurm").exists():
+        pytest.skip("this build has no libslurm adapter")
+    for name in ("sbatch", "squeue", "scontrol", "scancel"):
+        cluster.connect(mlbench).stand_in(name, "exit 1")
+    assert "sbatch" not in mlbench("submit", mlbench.benchmark("sleep 600"), "--hold").stderr
+    mlbench("resume", "latest")
+    assert mlbench.json("cancel", "latest")["runs"][0]["state"] == "cancelled"
+
+
+def test_a_held_job_waits_for_resume_and_status_shows_its_way(on_slurm):
+    evaluation = mllog("eval_accuracy", value=0.75, samples_count=12288)
+    script = on_slurm.benchmark(f"{evaluation}; until [ -e go ]; do sleep 0.1; done")
+    on_slurm.environment["SQUEUE_PARTITION"] = "another"
+    on_slurm("submit", script, "--hold")
+    assert "pending: JobHeldUser ('mlbench resume' releases it)" in on_slurm("status").stdout
+    assert on_slurm.status()["jobs"][0]["released_ms"] is None
+
+    on_slurm("resume", "latest")
+    eventually(lambda: re.search(r"running .* 12288 +0\.75000", on_slurm("status").stdout))
+    (on_slurm.folder / "go").touch()
+    (job,) = on_slurm.json("wait")["runs"][0]["jobs"]
+    assert job["submitted_ms"] < job["released_ms"] < job["started_ms"] < job["finished_ms"]
+
+
+def test_a_killed_step_fails_its_trial_alone(on_slurm, cluster):
+    script = on_slurm.benchmark("[ $MLBENCH_TRIAL = 1 ] || { echo $SLURM_STEP_ID; sleep 600; }")
+    run = on_slurm.json("submit", script, "--nexp", 2, "--set", "nodes=1")["runs"][0]
+    step = eventually(lambda: on_slurm("logs", "--trial", 0).stdout.strip())
+    cluster.run("scancel", "--signal=KILL", f"{job_id(run)}.{step}")
+    run = on_slurm.json("wait", code=1)["runs"][0]
+    assert states(run) == ["failed", "succeeded"]
+    assert run["trials"][0]["exit_code"] > 128
+
+
+def test_each_ranks_affinity_is_recorded(on_slurm):
+    script = "echo $SLURMD_NODENAME rank_$${SLURM_PROCID}_cpus $(grep us_allowed_l /proc/$$/status)"
+    run = on_slurm.submit(on_slurm.benchmark(script))
+    seen = {(words[0], words[1], words[3]) for words in map(str.split, log_of(run).splitlines())}
+    assert len(seen) == 2
+    assert seen <= {(fact["node"], fact["name"], fact["value"]) for fact in run["provenance"]}
+
+
+def test_ranks_that_start_alone_fail_the_trial(mlbench, cluster):
+    options = ["--nexp", 1, "--set", "slurm.mpi=none", "--set", "params.device=cpu"]
+    run = cluster.connect(mlbench).submit("dlrm_dcnv2", *options, code=1)
+    assert states(run) == ["failed"]
+    assert "MPI" in log_of(run)
+
+
+def test_one_query_serves_all_jobs(on_slurm):
+    on_slurm("submit", on_slurm.benchmark("true"), "--sweep", "seed=1,2,3", "--hold")
+    calls = on_slurm.folder / "calls"
+    on_slurm.stand_in("squeue", f'echo list >>{calls}; exec {shutil.which("squeue")} "$@"')
+    adapter = on_slurm.stand_in("adapter", f'echo "$1" >>{calls}; exec mlbench-slurm "$@"')
+    on_slurm.environment.setdefault("MLBENCH_SLURM_ADAPTER", str(adapter))
+    assert [run["reason"] for run in on_slurm.json("list")["runs"]] == ["JobHeldUser"] * 3
+    assert calls.read_text().split().count("list") == 1

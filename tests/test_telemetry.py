@@ -6,6 +6,7 @@ import subprocess
 import urllib.request
 
 import pytest
+
 from harness import BUILD, eventually
 
 

@@ -11,12 +11,9 @@ namespace {
 int cancel_command(const CommonOptions& options) {
   std::vector<RunState> runs = options.selected_runs();
   for (const RunState& run : runs) {
-    if (run.over()) {
-      fmt::print(stderr, "{} has ended already.\n", run.directory.id());
-    } else {
-      cancel(run);
-    }
+    if (run.over()) fmt::print(stderr, "{} has ended already.\n", run.directory.id());
   }
+  cancel(runs);
   follow(runs);
   print_status(options, runs);
   return 0;

@@ -66,18 +66,20 @@ class Narrator {
 bool Watcher::refresh() {
   // A scheduler serves a whole site, so a long wait asks it twice a minute.
   constexpr Seconds kLongestGap(30);
-  bool expect_an_end = false;
+  bool expect_a_change = false;
   for (RunState& run : runs_) {
     if (run.over()) continue;
     run.reread();
     const Job& job = run.newest_job();
-    expect_an_end |= job.cancel_requested || (job.status && job.status->finished_ms);
-    if (job.status && !job.status->finished_ms && run.report.phase == JobPhase::kQueued) {
-      next_query_ = std::min(next_query_, last_query_ + Seconds(1));
-    }
+    const bool at_work = job.status && !job.status->finished_ms;
+    const bool queued = run.report.phase == JobPhase::kQueued;
+    // A job that has stopped and is queued again may stay so for hours.
+    expect_a_change |= job.cancel_requested || (job.status && at_work == queued);
   }
   const Seconds now = watching_.elapsed();
-  if (now >= next_query_ || (expect_an_end && now >= last_query_ + Seconds(0.5))) {
+  if (!expect_a_change) calm_at_ = now;
+  const Seconds eager_gap = std::max(Seconds(0.5), (now - calm_at_) / 4);
+  if (now >= next_query_ || (expect_a_change && now >= last_query_ + eager_gap)) {
     consult_launchers(runs_);
     last_query_ = watching_.elapsed();
     next_query_ = last_query_ + std::clamp(now / 4, Seconds(1), kLongestGap);
@@ -96,9 +98,7 @@ void follow(std::vector<RunState>& runs) {
     if (stop_signal() != 0 && !std::exchange(cancelled, true)) {
       fmt::print(stderr, "Cancelling; finished trials are kept.\n");
       release_stop_signals();
-      for (const RunState& run : runs) {
-        if (!run.over()) cancel(run);
-      }
+      cancel(runs);
     }
     std::this_thread::sleep_for(std::clamp(waited.elapsed() / 50, Seconds(0.05), Seconds(0.5)));
   }
@@ -110,11 +110,17 @@ int attend(std::vector<RunState> runs, const CommonOptions& options, bool wait) 
     print_status(options, runs);
     return exit_code_of(runs);
   }
+  Strings jobs;
   for (const RunState& run : runs) {
-    fmt::print(stderr, "Submitted as job {}; follow it with 'mlbench wait {}'.\n",
-               run.newest_job().submission.handle->id, shell_quote(run.directory.id()));
+    jobs.push_back(run.newest_job().submission.handle->id);
     if (!options.json) fmt::print("{}\n", run.directory.id());
   }
+  const RunState& first = runs.front();
+  const JobSubmission& submission = first.newest_job().submission;
+  const bool held = submission.held && !submission.released_ms;
+  fmt::print(stderr, "Queued as job {}; {} 'mlbench {} {}'.\n", join(jobs, ", "),
+             held ? "release with" : "follow with", held ? "resume" : "wait",
+             shell_quote(runs.size() > 1 ? first.plan.group : first.directory.id()));
   if (options.json) print_status(options, runs);
   return 0;
 }

@@ -19,6 +19,7 @@ class Watcher {
   Stopwatch watching_;
   Seconds last_query_{0};
   Seconds next_query_{0};
+  Seconds calm_at_{0};  ///< When we last had no reason to expect a change.
 };
 
 /// Shows progress on stderr until all the runs are over. Once stop signals are being caught, one of

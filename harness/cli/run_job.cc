@@ -8,10 +8,11 @@ namespace {
 struct RunJobOptions {
   std::string directory;
   int job = 0;
+  std::string failed_setup;
 };
 
 int run_job_command(const RunJobOptions& options) {
-  return run_job(RunDirectory(options.directory), options.job);
+  return run_job(RunDirectory(options.directory), options.job, options.failed_setup);
 }
 
 }  // namespace
@@ -23,6 +24,7 @@ void add_run_job(CommandLine& mlbench) {
   command.add_option("DIR", options.directory, "The run directory");
   command.require("DIR");
   command.add_option("--job N", options.job, "Which of the run's jobs this is");
+  command.add_option("--failed-setup LINE", options.failed_setup, "Record this, and run nothing");
 }
 
 }  // namespace mlbench::cli

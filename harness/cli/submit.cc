@@ -1,6 +1,8 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/common_options.h"
 #include "harness/cli/follow.h"
+#include "harness/config/campaign.h"
+#include "harness/job/preflight.h"
 #include "harness/job/results.h"
 #include "harness/job/submission.h"
 #include "harness/report/plan_text.h"
@@ -16,9 +18,12 @@ struct SubmitOptions : CommonOptions {
   std::string preset;
   std::string trials;
   std::string idle_time;
+  std::string max_running;
   Strings assignments;
+  Strings sweeps;
   Strings tags;
   bool dry_run = false;
+  bool hold = false;
   bool wait = false;
 };
 
@@ -38,41 +43,81 @@ Selection selection_of(const SubmitOptions& options) {
   return selection;
 }
 
+int cap_of(const SubmitOptions& options, const Campaign& campaign) {
+  if (options.max_running.empty()) return campaign.max_running;
+  const int64_t cap = parse_integer(options.max_running).value_or(0);
+  if (cap < 1) {
+    throw InputError("--max-running takes a whole number from 1, not '{}'", options.max_running);
+  }
+  return static_cast<int>(std::min<int64_t>(cap, std::ssize(campaign.runs)));
+}
+
+std::vector<Plan> plans_of(const SubmitOptions& options) {
+  const SearchPath search = SearchPath::standard();
+  const Campaign campaign = expand_campaign(selection_of(options), options.sweeps, search);
+  const int cap = cap_of(options, campaign);
+  std::vector<Plan> plans;
+  Strings told;
+  for (const Variant& variant : campaign.runs) {
+    Configuration configuration = resolve(variant.selection, search);
+    for (const std::string& notice : configuration.notices) {
+      if (!contains(told, notice)) warn(told.emplace_back(notice));
+    }
+    Plan& plan = plans.emplace_back(make_plan(std::move(configuration), options.tags));
+    const std::string launcher = plan.settings.text("launcher");
+    if (launcher != plans[0].settings.text("launcher")) {
+      throw InputError("the runs of one submission must have the same launcher");
+    }
+    if (options.hold && launcher == "local") throw InputError("--hold needs a system with Slurm");
+    plan.swept = variant.swept;
+    // Local runs would share this host's hardware.
+    plan.max_running = cap == 0 && launcher == "local" ? 1 : cap;
+  }
+  return plans;
+}
+
 int submit_command(const SubmitOptions& options) {
-  Plan plan = make_plan(resolve(selection_of(options), SearchPath::standard()), options.tags);
+  std::vector<Plan> plans = plans_of(options);
   const Path results = options.results_folder();
-  const Path expected = RunDirectory(RunDirectory::preferred_path(results, plan)).path();
-  const std::string preflight = run_preflight(plan, expected);
+  std::vector<DryRun> checked;
+  for (const Plan& plan : plans) {
+    const Path expected = RunDirectory(RunDirectory::preferred_path(results, plan)).path();
+    checked.push_back({plan, expected, run_preflight(plan, expected)});
+  }
   if (options.dry_run) {
-    fmt::print("{}", (options.json ? dry_run_json : dry_run_text)(plan, expected, preflight));
+    fmt::print("{}", (options.json ? dry_run_json : dry_run_text)(checked));
     return 0;
   }
 
   // A folder that we could not index afterwards is refused now, before anything is written to it.
   if (fs::is_directory(results)) Database{results};
-  // From here on Ctrl-C must not leave a job behind that has no record.
+  // From here on Ctrl-C cancels what has been submitted.
   catch_stop_signals();
-  fmt::print(stderr, "{}\n", plan_headline(plan));
-  return attend({RunState::read(submit(std::move(plan), results))}, options, options.wait);
+  for (const Plan& plan : plans) fmt::print(stderr, "{}\n", plan_headline(plan));
+  return attend(submit(std::move(plans), results, options.hold), options, options.wait);
 }
 
 }  // namespace
 
 void add_submit(CommandLine& mlbench) {
   CommandLine command = mlbench.add_subcommand(
-      "submit", "Run a benchmark here or on Slurm",
+      "submit", "Run a benchmark or a suite, here or on Slurm",
       {"mlbench submit dlrm_dcnv2",
-       "mlbench submit dlrm_dcnv2 --system cluster.yaml --set nodes=2 --nexp 10 --dry-run"});
+       "mlbench submit dlrm_dcnv2 --system cluster.yaml --set nodes=2 --nexp 10 --dry-run",
+       "mlbench submit llama31_8b --sweep nodes=1,2,4 --max-running 1"});
   SubmitOptions& options = bind_action(command, submit_command);
-  command.add_option("BENCHMARK", options.benchmark, "A benchmark's name or file");
+  command.add_option("BENCHMARK", options.benchmark, "The name or file of a benchmark or a suite");
   command.require("BENCHMARK");
   command.add_option("--system NAME|FILE", options.system, "[$MLBENCH_SYSTEM, else local]");
   command.add_option("--preset NAME", options.preset, "One of the benchmark's presets");
   command.add_option("--set KEY=VALUE", options.assignments, "Override any key; may be repeated");
+  command.add_option("--sweep KEY=A,B", options.sweeps, "A run for each value; may be repeated");
+  command.add_option("--max-running N", options.max_running, "How many jobs may run at once");
   command.add_option("--nexp N", options.trials, "The number of trials");
   command.add_option("--idle-time SECONDS", options.idle_time, "The pause between trials");
   command.add_option("--tag TAG", options.tags, "A label to find the run by; may be repeated");
   command.add_flag("--dry-run", options.dry_run, "Show the plan and job script; write nothing");
+  command.add_flag("--hold", options.hold, "Queue the jobs held, until 'mlbench resume'");
   command.add_flag("--wait", options.wait, "Wait for a Slurm job as for a local one");
   add_results_option(command, options);
   add_json_option(command, options);

@@ -27,7 +27,7 @@ void append_items(const YamlNode& node, const std::string& key, Strings& items) 
 }
 
 Setting to_setting(const YamlNode& node, const std::string& key, const KeySpec& spec) {
-  const bool takes_list = spec.type == ValueType::kCommand || spec.type == ValueType::kAny;
+  const bool takes_list = spec.takes_list() || spec.type == ValueType::kAny;
   Setting setting{.is_list = node.kind == Kind::kList, .origin = node.origin};
   if (node.kind == Kind::kMap || (setting.is_list && !takes_list)) {
     fail_at(node.origin, fmt::format("'{}' takes {}, not a {}", key,
@@ -66,13 +66,6 @@ void add_value(const YamlNode& node, const std::string& key, Settings& settings,
   } else {
     for (const YamlNode& child : node.children) add_value(child, key + '.' + child.key, settings);
   }
-}
-
-const std::vector<YamlNode>& members_of(const YamlNode& node, std::string_view what) {
-  if (node.kind == Kind::kScalar || node.kind == Kind::kList) {
-    fail_at(node.origin, fmt::format("{} must hold lines of the form 'key: value'", what));
-  }
-  return node.children;
 }
 
 std::string text_of(const YamlNode& node) { return to_setting(node, node.key, KeySpec{}).text(); }
@@ -137,6 +130,19 @@ class Loader {
 
 }  // namespace
 
+const std::vector<YamlNode>& members_of(const YamlNode& node, std::string_view what) {
+  if (node.kind == Kind::kScalar || node.kind == Kind::kList) {
+    fail_at(node.origin, fmt::format("{} must hold lines of the form 'key: value'", what));
+  }
+  return node.children;
+}
+
+Settings settings_of(const YamlNode& value, const std::string& key) {
+  Settings settings;
+  add_value(value, key, settings);
+  return settings;
+}
+
 Document load_document(std::string_view kind, const std::string& name, const SearchPath& search) {
   return Loader(kind, search).load(search.find(kind, name));
 }
@@ -152,8 +158,7 @@ Settings parse_assignment(const std::string& assignment, const Origin& origin,
 
   const KeySpec* spec = find_key(key);
   const Setting* present = current.find(key);
-  const bool takes_list =
-      (spec && spec->type == ValueType::kCommand) || (present && present->is_list);
+  const bool takes_list = (spec && spec->takes_list()) || (present && present->is_list);
   if (takes_list && value.text.starts_with('[')) value = parse_yaml(value.text, origin);
 
   // A parameter's bare name is a likely slip.

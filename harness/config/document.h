@@ -5,6 +5,7 @@
 
 #include "harness/config/search_path.h"
 #include "harness/config/settings.h"
+#include "harness/config/yaml.h"
 
 namespace mlbench {
 
@@ -18,6 +19,12 @@ struct Document {
 
 /// `kind` is "system" or "benchmark". Keys and shapes are checked here; values once resolved.
 Document load_document(std::string_view kind, const std::string& name, const SearchPath& search);
+
+/// Throws InputError, calling the node `what`, unless it is a map or empty.
+const std::vector<YamlNode>& members_of(const YamlNode& node, std::string_view what);
+
+/// The settings that a value makes at a key or section.
+Settings settings_of(const YamlNode& value, const std::string& key);
 
 /// The setting that "KEY=VALUE" makes. The value is text as typed, unless it is in brackets and the
 /// key takes a list or has one in `current`.

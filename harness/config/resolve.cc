@@ -4,9 +4,12 @@
 #include <cmath>
 #include <random>
 
+#include "harness/config/combinations.h"
 #include "harness/config/document.h"
 #include "harness/config/references.h"
 #include "harness/config/schema.h"
+#include "harness/config/script_layers.h"
+#include "launchers/container.h"
 #include "support/error.h"
 #include "telemetry/source.h"
 
@@ -43,17 +46,20 @@ void check_params_are_declared(const Settings& settings, const Document& benchma
   }
 }
 
-Settings merge_layers(const Document& system, const Document& benchmark,
-                      const std::vector<Assignment>& assignments) {
+/// Also gives the settings that the selection itself makes.
+Settings merge_layers(const Document& system, const Document& benchmark, const Selection& selection,
+                      Settings& assigned) {
   Settings weaker = defaults();
   weaker.overlay(system.settings);
   weaker.overlay(benchmark.settings);
 
+  assigned = selection.overrides;
+  for (const Assignment& assignment : selection.assignments) {
+    assigned.overlay(parse_assignment(assignment.text, {assignment.option}, weaker));
+  }
   Settings stronger;
   if (system.blocks.contains(benchmark.name)) stronger = system.blocks.at(benchmark.name);
-  for (const Assignment& assignment : assignments) {
-    stronger.overlay(parse_assignment(assignment.text, {assignment.option}, weaker));
-  }
+  stronger.overlay(assigned);
 
   // The preset lies between the two, but either may choose it.
   Settings choosing = weaker;
@@ -81,38 +87,70 @@ void add_derived_defaults(Settings& settings) {
              [&] { return std::max<int64_t>(settings.integer("gpus_per_node").value_or(0), 1); });
   // Below 2^31 with room for the trials, as many programs keep their seed in an int.
   unless_set("seed", "random", [] { return std::random_device()() % 2'000'000'000; });
+  if (!settings.text("container.image").empty()) {
+    unless_set("container.runtime", "default", [&] { return local ? "apptainer" : "pyxis"; });
+  }
+  if (const Path script = settings.text("batch_script"); !script.empty()) {
+    unless_set("workdir", "the batch_script's folder",
+               [&] { return script.parent_path().string(); });
+  }
   unless_set("workdir", "the current folder", [] { return fs::current_path().string(); });
 }
 
-/// Anchors a relative path at the file that names it. A program is sought there first, and
-/// otherwise left to the working directory or the PATH.
+/// Anchors the relative path with which an item starts at the file that names it. A program is
+/// sought there first, and otherwise left to the working directory or the PATH.
+void anchor(Settings& settings, const std::string& key, size_t item) {
+  Setting setting = *settings.find(key);
+  Settings probe = settings;
+  const std::string probe_key = key + '[' + std::to_string(item) + ']';
+  probe.set(probe_key, {{setting.items[item]}, false, setting.origin});
+  const Strings expanded = expand(probe, probe_key, placeholder_variables()).items;
+  const std::string start = expanded.empty() ? "" : expanded[0];
+  if (start.empty() || start.starts_with('/') || start.starts_with("${run.dir}")) return;
+  if (start.starts_with("~/")) {
+    fail_at(setting.origin, fmt::format("'{}' starts with '~', which only a shell expands", key));
+  }
+
+  const ValueType type = find_key(key)->type;
+  const Path file = setting.origin.in_file() ? setting.origin.source : "";
+  const Path folder = (fs::current_path() / file.parent_path() / "").lexically_normal();
+  if (type == ValueType::kMounts && start.starts_with(':')) return;  // Its source is unset.
+  if (type == ValueType::kImage && is_registry_image(start)) return;
+  if (type == ValueType::kCommand &&
+      (start.find('/') == start.npos || !fs::exists(folder / start))) {
+    return;
+  }
+  std::string& path = setting.items[item];
+  path = escape_references(folder.string()) + path.substr(path.starts_with("./") ? 2 : 0);
+  settings.set(key, setting);
+}
+
 void anchor_paths(Settings& settings) {
+  using enum ValueType;
   const Settings written = settings;
-  for (auto [key, setting] : written.all()) {
-    const ValueType type = find_key(key)->type;
-    if (type != ValueType::kPath && type != ValueType::kCommand) continue;
-    const Strings expanded = expand(written, key, placeholder_variables()).items;
-    if (expanded.empty() || expanded[0].empty() || expanded[0].starts_with('/') ||
-        expanded[0].starts_with("${run.dir}")) {
-      continue;
+  const bool in_container = !written.text("container.image").empty();
+  // A path that starts with a reference is absolute once the path that it refers to is.
+  for (const bool by_reference : {false, true}) {
+    for (const auto& [key, setting] : written.all()) {
+      const ValueType type = find_key(key)->type;
+      const bool names_path = type == kPath || type == kImage || type == kMounts ||
+                              (type == kCommand && !(in_container && key == "command"));
+      if (!names_path) continue;
+      written.text(key);  // Reports a bad reference under the key's own name.
+      for (size_t i = 0; i < setting.items.size() && (i == 0 || type == kMounts); ++i) {
+        if (setting.items[i].starts_with("${") == by_reference) anchor(settings, key, i);
+      }
     }
-    const Path file = setting.origin.in_file() ? setting.origin.source : "";
-    const Path folder = (fs::current_path() / file.parent_path() / "").lexically_normal();
-    if (expanded[0].starts_with("~/")) {
-      fail_at(setting.origin, fmt::format("'{}' starts with '~', which only a shell expands", key));
-    }
-    if (type == ValueType::kCommand &&
-        (expanded[0].find('/') == std::string::npos || !fs::exists(folder / expanded[0]))) {
-      continue;
-    }
-    std::string& path = setting.items[0];
-    path = escape_references(folder.string()) + path.substr(path.starts_with("./") ? 2 : 0);
-    settings.set(key, setting);
   }
 }
 
 /// Checks each value, and replaces references by their text wherever that is known now.
 Settings freeze(const Settings& written) {
+  // Staged data has one path for the preflight and another for the trials.
+  TrialVariables late = placeholder_variables();
+  if (!written.text("data.stage_to").empty()) {
+    for (const std::string& key : data_keys()) late[key] = "";
+  }
   Settings frozen;
   for (auto [key, setting] : written.all()) {
     const Expansion expansion = expand(written, key, placeholder_variables());
@@ -121,7 +159,7 @@ Settings freeze(const Settings& written) {
     if (!expected.empty()) {
       fail_at(setting.origin, fmt::format("'{}' takes {}, not '{}'", key, expected, text));
     }
-    if (!expansion.uses_variables) {
+    if (!expand(written, key, late).uses_variables) {
       setting.is_list |= expansion.items.size() > 1;
       setting.items.clear();
       for (const std::string& item : expansion.items)
@@ -132,30 +170,21 @@ Settings freeze(const Settings& written) {
   return frozen;
 }
 
-void check_combinations(const Configuration& configuration) {
-  const Settings& settings = configuration.settings;
-  const std::string& name = configuration.benchmark;
-  // The name becomes part of a folder's.
-  if (name.empty() || name.starts_with('.') || name.find_first_of("/\n") != std::string::npos) {
-    throw InputError("'{}' cannot name a benchmark: it must be usable as a file name", name);
-  }
-  if (settings.text("command").empty()) throw InputError("the benchmark {} has no 'command'", name);
-  if (settings.text("launcher") == "local" && settings.integer("nodes") != 1) {
-    fail_at(settings.find("nodes")->origin,
-            "the local launcher has one node; set ranks_per_node, or use a system with "
-            "'launcher: slurm'");
-  }
-}
-
 }  // namespace
 
 Configuration resolve(const Selection& selection, const SearchPath& search) {
   const Document benchmark = load_document("benchmark", selection.benchmark, search);
   const Document system = load_document("system", selection.system, search);
-  Settings settings = merge_layers(system, benchmark, selection.assignments);
-  add_derived_defaults(settings);
+  Settings assigned;
+  Configuration configuration{benchmark.name, system.name,
+                              merge_layers(system, benchmark, selection, assigned)};
+  Settings& settings = configuration.settings;
   anchor_paths(settings);
-  Configuration configuration{benchmark.name, system.name, freeze(settings)};
+  apply_script_layers(configuration, assigned);
+  check_required_keys(configuration);
+  add_derived_defaults(settings);
+  anchor_paths(settings);  // Those that a script has set.
+  settings = freeze(settings);
   check_combinations(configuration);
   return configuration;
 }

@@ -26,6 +26,17 @@ constexpr KeySpec kSchema[] = {
     {"slurm.mpi", kText, "pmix"},
     {"slurm.exclusive", kBoolean, "false"},
     {"slurm.time", kTime},
+    {"slurm.time_margin", kTime, "5"},
+    {"slurm.reservation"},
+    {"slurm.constraint"},
+    {"slurm.nodelist"},
+    {"slurm.exclude"},
+    {"slurm.cpu_bind"},
+    {"slurm.gpu_bind"},
+    {"slurm.request_gpus", kBoolean, "true"},
+    {"slurm.sbatch_options", kList},
+    {"slurm.srun_options", kList},
+    {"slurm.directives", kList},
 
     {"command", kCommand},
     {"preflight", kCommand},
@@ -34,6 +45,31 @@ constexpr KeySpec kSchema[] = {
     {"params.*", kAny},
     {"data.train", kPath},
     {"data.eval", kPath},
+    {"data.dir", kPath},
+    {"data.model", kPath},
+    {"data.stage_to", kPath},
+    {"pass_env", kList},
+    {"requires", kList},
+    {"config_script", kPath},
+    {"batch_script", kPath},
+
+    {"container.image", kImage},
+    {.key = "container.runtime", .type = kChoice, .choices = "pyxis apptainer"},
+    {"container.workdir"},
+    {"container.mounts", kMounts},
+    {"container.extra_mounts", kMounts},
+    {"container.scratch", kList},
+    {"container.options", kList},
+    {"check_paths", kBoolean, "true"},
+
+    {"setup", kList},
+    {"hooks.before_job", kCommand},
+    {"hooks.before_trial", kCommand},
+    {"hooks.after_trial", kCommand},
+    {"hooks.after_job", kCommand},
+    {"hooks.timeout", kTime, "10"},
+    {"caches.drop", kBoolean, "false"},
+    {"caches.command", kCommand},
 
     {"preset"},
     {"trials", kInteger, "1", 1, 10'000},
@@ -81,6 +117,11 @@ bool is_section(std::string_view key) {
   const std::string prefix = fmt::format("{}.", key);
   return std::any_of(std::begin(kSchema), std::end(kSchema),
                      [&](const KeySpec& spec) { return spec.key.starts_with(prefix); });
+}
+
+const Strings& data_keys() {
+  static const Strings kKeys = {"data.dir", "data.train", "data.eval", "data.model"};
+  return kKeys;
 }
 
 Strings key_names() {

@@ -17,6 +17,9 @@ enum class ValueType {
   kTime,     ///< In Slurm's grammar.
   kPath,     ///< Relative to the file that sets it.
   kCommand,  ///< A list: a program and its arguments.
+  kImage,    ///< A path, or a name in a registry.
+  kList,     ///< One item may stand alone.
+  kMounts,   ///< A list whose items each start with a path.
   kAny,      ///< Text or a list, which only the workload interprets.
 };
 
@@ -27,6 +30,10 @@ struct KeySpec {
   double minimum = 0;
   double maximum = 0;
   std::string_view choices;  ///< Separated by spaces.
+
+  bool takes_list() const {
+    return type == ValueType::kCommand || type == ValueType::kList || type == ValueType::kMounts;
+  }
 };
 
 /// Every key that a system, a benchmark or `--set` may give a value.
@@ -37,6 +44,9 @@ const KeySpec* find_key(std::string_view key);
 
 /// Whether keys continue below this one, as they do below "slurm".
 bool is_section(std::string_view key);
+
+/// The keys whose files `data.stage_to` copies.
+const Strings& data_keys();
 
 /// The keys and sections that a user might have meant.
 Strings key_names();

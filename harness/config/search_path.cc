@@ -28,9 +28,13 @@ SearchPath SearchPath::standard() {
   return SearchPath(std::move(folders));
 }
 
+bool SearchPath::is_path(const std::string& name) {
+  return name.find('/') != std::string::npos || has_yaml_extension(name);
+}
+
 Path SearchPath::find(std::string_view kind, const std::string& name, const Path& base,
                       const Path& except) const {
-  if (name.find('/') != std::string::npos || has_yaml_extension(name)) {
+  if (is_path(name)) {
     Path file = (base / name).lexically_normal();
     if (!fs::exists(file)) throw InputError("the {} file {} does not exist", kind, file.string());
     return file;

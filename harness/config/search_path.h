@@ -23,6 +23,9 @@ class SearchPath {
   Path find(std::string_view kind, const std::string& name, const Path& base = {},
             const Path& except = {}) const;
 
+  /// Whether a name is to be taken as the path of a file.
+  static bool is_path(const std::string& name);
+
   Strings names(std::string_view kind) const;
 
  private:

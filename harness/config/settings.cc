@@ -17,6 +17,12 @@ std::string Settings::text(std::string_view key) const {
   return join(expand(*this, key, placeholder_variables()).items, ",");
 }
 
+Strings Settings::list(std::string_view key) const {
+  Strings items = expand(*this, key, placeholder_variables()).items;
+  std::erase(items, "");
+  return items;
+}
+
 Strings Settings::keys_in(std::string_view section) const {
   const std::string prefix = std::string(section) + '.';
   Strings keys;

@@ -27,10 +27,13 @@ class Settings {
   const Map& all() const { return values_; }
   const Setting* find(std::string_view key) const;
   void set(const std::string& key, Setting setting) { values_[key] = std::move(setting); }
+  void erase(const std::string& key) { values_.erase(key); }
   void overlay(const Settings& stronger);
 
   /// These read resolved settings, whose types have been checked. An unset key gives nothing.
   std::string text(std::string_view key) const;
+  /// Without empty items.
+  Strings list(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key) const { return parse_integer(text(key)); }
   std::optional<double> number(std::string_view key) const { return parse_number(text(key)); }
   bool is_true(std::string_view key) const { return parse_boolean(text(key)).value_or(false); }

@@ -1,6 +1,9 @@
 mlbench_library(job
-  SOURCES collect.cc monitor_step.cc plan.cc results.cc run_directory.cc run_state.cc runner.cc
-          submission.cc
+  SOURCES batch_script.cc collect.cc job_context.cc monitor_step.cc node_steps.cc plan.cc preflight.cc
+          results.cc run_directory.cc run_state.cc runner.cc script_logs.cc staging.cc
+          standing_step.cc submission.cc trial_step.cc trials.cc
   USES config launchers mllog results_db telemetry support)
+
+mlbench_program(mlbench-node SOURCES node_main.cc staged_copy.cc USES support)
 
 mlbench_test(job_test SOURCES run_directory_test.cc run_state_test.cc USES job)

@@ -27,12 +27,15 @@ RunRow describe_run(const RunState& run) {
           .trials_planned = plan.trials(),
           .trials_succeeded = run.trials_succeeded(),
           .tags = plan.tags,
-          .stamp = run.over() ? std::optional(run.stamp) : std::nullopt};
+          .stamp = run.over() ? std::optional(run.stamp) : std::nullopt,
+          .position = plan.position,
+          .swept = join(plan.swept, " ")};
 }
 
 JobRow describe_job(const Job& job) {
   const JobHandle handle = job.submission.handle.value_or(JobHandle());
   JobRow row{job.index, handle.cluster, handle.id, "", job.submission.submitted_ms};
+  row.released_ms = job.submission.held ? job.submission.released_ms : row.submitted_ms;
   if (job.status) {
     row.nodes = job.status->nodes;
     row.started_ms = job.status->started_ms;
@@ -87,6 +90,17 @@ void add_telemetry(const Path& file, const std::vector<telemetry::Window>& windo
   }
 }
 
+/// Each line is "<node> <rank> <CPUs>", perhaps after a label of srun's.
+void add_affinity(const std::string& text, RunRecord& record) {
+  for (const std::string_view line : split(text, '\n')) {
+    const auto words = split(line, ' ');
+    if (words.size() < 3) continue;
+    const auto last = words.rbegin();
+    record.provenance.push_back(
+        {std::string(last[2]), fmt::format("rank_{}_cpus", last[1]), std::string(last[0])});
+  }
+}
+
 std::optional<double> mean_minutes(const std::vector<AttemptRow>& attempts) {
   double sum = 0;
   int count = 0;
@@ -104,7 +118,10 @@ RunRecord collect(const RunState& run) {
   RunRecord record{.run = describe_run(run),
                    .plan = read_file(run.directory.plan_file()),
                    .provenance = {{"", "mlbench", run.plan.version}}};
-  for (const Job& job : run.jobs) record.jobs.push_back(describe_job(job));
+  for (const Job& job : run.jobs) {
+    record.jobs.push_back(describe_job(job));
+    add_affinity(try_read_file(run.directory.affinity_file(job.index)).value_or(""), record);
+  }
 
   std::vector<telemetry::Window> windows;
   for (const Attempt& attempt : run.attempts) {

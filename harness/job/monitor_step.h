@@ -1,28 +1,12 @@
 #pragma once
 
-#include <optional>
-
-#include "harness/job/run_directory.h"
+#include "harness/job/job_context.h"
+#include "harness/job/standing_step.h"
 
 namespace mlbench {
 
-/// The monitors of a job's nodes, which run for as long as this object lives. Trouble with them is
-/// reported and never harms the job.
-class MonitorStep {
- public:
-  /// Returns once every node has its first sample.
-  MonitorStep(const Plan& plan, const Launcher& launcher, const RunDirectory& run, int job);
-  ~MonitorStep();
-
-  /// -1 if there is none.
-  pid_t process_id() const { return process_ ? process_->id() : -1; }
-
- private:
-  void await_first_samples(int nodes) const;
-
-  Pipe input_;
-  Pipe output_;
-  std::optional<Process> process_;
-};
+/// Starts a monitor on each node, and returns once each has its first sample. They run for as long
+/// as the result lives. Trouble with them is reported and never harms the job.
+std::unique_ptr<StandingStep> start_monitors(JobContext& context);
 
 }  // namespace mlbench

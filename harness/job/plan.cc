@@ -3,19 +3,20 @@
 #include <cmath>
 
 #include "harness/config/references.h"
+#include "harness/config/vendor_variables.h"
 #include "launchers/slurm_time.h"
 
 namespace mlbench {
 namespace {
 
 std::optional<int64_t> time_limit_minutes(const Plan& plan) {
-  constexpr int64_t kMarginMinutes = 5;
   const auto minutes = [](double seconds) { return static_cast<int64_t>(std::ceil(seconds / 60)); };
   if (const auto chosen = parse_slurm_time(plan.settings.text("slurm.time")))
     return minutes(*chosen);
   if (plan.trial_seconds() == 0) return std::nullopt;
   const double idle = (plan.trials() - 1) * plan.settings.number("idle_time").value();
-  return minutes(plan.trials() * plan.trial_seconds() + idle) + kMarginMinutes;
+  const int64_t margin = parse_slurm_time(plan.settings.text("slurm.time_margin")).value_or(0);
+  return minutes(plan.trials() * plan.trial_seconds() + idle + margin);
 }
 
 }  // namespace
@@ -38,32 +39,63 @@ LaunchSettings Plan::launch_settings() const {
                     .partition = settings.text("slurm.partition"),
                     .qos = settings.text("slurm.qos"),
                     .mpi = settings.text("slurm.mpi"),
-                    .exclusive = settings.is_true("slurm.exclusive")}};
+                    .exclusive = settings.is_true("slurm.exclusive"),
+                    .reservation = settings.text("slurm.reservation"),
+                    .constraint = settings.text("slurm.constraint"),
+                    .nodelist = settings.text("slurm.nodelist"),
+                    .exclude = settings.text("slurm.exclude"),
+                    .cpu_bind = settings.text("slurm.cpu_bind"),
+                    .gpu_bind = settings.text("slurm.gpu_bind"),
+                    .request_gpus = settings.is_true("slurm.request_gpus"),
+                    .request_tasks = settings.text("batch_script").empty(),
+                    .directives = settings.list("slurm.directives"),
+                    .sbatch_options = settings.list("slurm.sbatch_options"),
+                    .srun_options = settings.list("slurm.srun_options")}};
+}
+
+Strings Plan::expanded(std::string_view key, const Path& run_directory, int trial) const {
+  const TrialVariables late = {{"run.dir", run_directory},
+                               {"trial.index", std::to_string(trial)},
+                               {"trial.seed", std::to_string(seed(trial))}};
+  return expand(settings, key, late).items;
+}
+
+Environment Plan::variables(const Path& run_directory, int trial) const {
+  Environment result;
+  // Names such as MODEL are too common to set for a program that does not expect them.
+  for (const char* key : {"container.image", "config_script", "batch_script"}) {
+    if (settings.text(key).empty()) continue;
+    result = vendor_environment(settings);
+    result["LOGDIR"] = run_directory;
+    if (const auto minutes = time_limit_minutes(*this)) {
+      result["WALLTIME"] = std::to_string(*minutes);
+    }
+  }
+  result["MLBENCH_RUN_DIR"] = run_directory;
+  result["MLBENCH_TRIAL"] = std::to_string(trial);
+  result["MLBENCH_RANKS"] = std::to_string(launch_settings().ranks());
+  result["SEED"] = std::to_string(seed(trial));
+  // The job runner is on the first node, as rank 0 is.
+  result["MASTER_ADDR"] = settings.text("launcher") == "local" ? "127.0.0.1" : host_name();
+  // Below the ports that the kernel hands out, and unlike that of another job on the node.
+  result["MASTER_PORT"] = std::to_string(29500 + seed(trial) % 3000);
+  if (settings.find("cpus_per_rank")) result["OMP_NUM_THREADS"] = settings.text("cpus_per_rank");
+  for (const std::string& name : settings.keys_in("env")) {
+    result[name.substr(name.find('.') + 1)] = join(expanded(name, run_directory, trial), ",");
+  }
+  return result;
 }
 
 Command Plan::command(std::string_view key, const Path& run_directory, int trial) const {
-  const TrialVariables variables = {{"run.dir", run_directory},
-                                    {"trial.index", std::to_string(trial)},
-                                    {"trial.seed", std::to_string(seed(trial))}};
-  const auto text = [&](std::string_view name) {
-    return join(expand(settings, name, variables).items, ",");
-  };
-  Command command{.argv = expand(settings, key, variables).items, .folder = text("workdir")};
+  Command command{.argv = expanded(key, run_directory, trial),
+                  .folder = join(expanded("workdir", run_directory, trial), ",")};
   // Our own programs are found beside us, wherever we are installed.
   if (!command.argv.empty() && command.argv[0].starts_with("mlbench-")) {
     const Path sibling = program_folder() / command.argv[0];
     if (fs::exists(sibling)) command.argv[0] = sibling;
   }
-
-  Environment& environment = command.environment;
-  environment["MLBENCH_RUN_DIR"] = run_directory;
-  environment["MLBENCH_TRIAL"] = variables.at("trial.index");
-  environment["MLBENCH_RANKS"] = std::to_string(launch_settings().ranks());
-  environment["SEED"] = variables.at("trial.seed");
-  if (settings.find("cpus_per_rank")) environment["OMP_NUM_THREADS"] = text("cpus_per_rank");
-  for (const std::string& name : settings.keys_in("env")) {
-    environment[name.substr(name.find('.') + 1)] = text(name);
-  }
+  if (environment) command.environment = *environment;
+  for (auto& [name, value] : variables(run_directory, trial)) command.environment[name] = value;
   return command;
 }
 
@@ -74,7 +106,8 @@ Plan make_plan(Configuration configuration, Strings tags) {
           .version = MLBENCH_VERSION,
           .submitted_ms = now_ms(),
           .tags = std::move(tags),
-          .settings = std::move(configuration.settings)};
+          .settings = std::move(configuration.settings),
+          .environment = std::move(configuration.environment)};
 }
 
 }  // namespace mlbench

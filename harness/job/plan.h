@@ -10,7 +10,7 @@ namespace mlbench {
 
 /// All that a run is to do. It is frozen at submission, and the job reads no other configuration.
 struct Plan {
-  std::string group;  ///< The id of the submission's first run.
+  std::string group;  ///< The id of the submission's first run, with "_group" if there are more.
   std::string benchmark;
   std::string system;
   std::string user;
@@ -18,6 +18,11 @@ struct Plan {
   int64_t submitted_ms = 0;
   Strings tags;
   Settings settings;
+  int position = 0;     ///< In its group.
+  Strings swept;        ///< "KEY=VALUE" for each key that varies in the group.
+  int max_running = 0;  ///< Of the group's jobs; 0 is no cap.
+  /// For the job, in place of ours, if a `config_script` changed it. It is never stored.
+  std::optional<Environment> environment;
 
   int trials() const { return static_cast<int>(settings.integer("trials").value()); }
   /// Consecutive, so that `--set seed=N` replays any one trial.
@@ -26,7 +31,11 @@ struct Plan {
   int64_t trial_seconds() const;
   LaunchSettings launch_settings() const;
 
-  /// The `command` or `preflight` as one trial runs it, on top of our own environment.
+  /// A key's items as they are in one trial.
+  Strings expanded(std::string_view key, const Path& run_directory, int trial) const;
+  /// What a trial's environment has beyond the job's.
+  Environment variables(const Path& run_directory, int trial) const;
+  /// A command, such as `preflight`, as one trial runs it, on top of our own environment.
   Command command(std::string_view key, const Path& run_directory, int trial) const;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a run directory records of jobs and trials. Each file has one writer.
+// What a run directory records of jobs and trials. Each file has one writer at a time.
 
 #include <cstdint>
 #include <optional>
@@ -34,7 +34,11 @@ struct Verdict {
 /// Written by the submitter.
 struct JobSubmission {
   int64_t submitted_ms = 0;
-  std::optional<JobHandle> handle;  ///< Absent until the launcher has answered.
+  std::optional<JobHandle> handle;     ///< Absent until the launcher has answered.
+  std::optional<JobHandle> submitter;  ///< The process that asks the launcher.
+  bool held = false;
+  std::optional<int64_t> released_ms;  ///< When we released a held job.
+  std::vector<JobHandle> after;        ///< The jobs that it waits for.
 };
 
 /// Written by the job runner.

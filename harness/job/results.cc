@@ -32,13 +32,19 @@ std::vector<RunRow> latest_submission(const std::vector<RunRow>& runs, const Pat
 
 }  // namespace
 
-Results::Results(const Path& folder, Database::Content content)
-    : folder_(folder), database_(folder, content) {
-  index_what_is_new();
+Results::Results(const Path& folder, Database::Content content) : folder_(folder) {
+  try {
+    database_.emplace(folder, content);
+    index_what_is_new();
+  } catch (const sqlite::Unwritable& error) {
+    warn(fmt::format("{}; indexing in memory", error.what()));
+    database_.emplace(folder, Database::Content::kCopy);
+    index_what_is_new();
+  }
 }
 
 void Results::index_what_is_new() {
-  auto stale = database_.stamps();
+  auto stale = database_->stamps();
   std::vector<RunState> changed;
   const auto unless_unreadable = [&](const RunDirectory& run, const auto& read) {
     try {
@@ -64,16 +70,16 @@ void Results::index_what_is_new() {
   if (changed.empty() && stale.empty()) return;
 
   consult_launchers(changed);
-  database_.transaction([&] {
-    for (const auto& [id, stamp] : stale) database_.forget(id);
+  database_->transaction([&] {
+    for (const auto& [id, stamp] : stale) database_->forget(id);
     for (const RunState& run : changed) {
-      unless_unreadable(run.directory, [&] { database_.store(collect(run)); });
+      unless_unreadable(run.directory, [&] { database_->store(collect(run)); });
     }
   });
 }
 
 std::vector<RunRow> Results::select(const std::string& reference) const {
-  const std::vector<RunRow> runs = database_.runs();
+  const std::vector<RunRow> runs = database_->runs();
   if (reference == "latest") return latest_submission(runs, folder_);
 
   const bool is_path = reference.find('/') != std::string::npos;

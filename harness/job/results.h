@@ -15,7 +15,7 @@ class Results {
  public:
   explicit Results(const Path& folder, Database::Content content = Database::Content::kKeep);
 
-  const Database& database() const { return database_; }
+  const Database& database() const { return *database_; }
   RunDirectory directory(const RunRow& run) const { return RunDirectory(folder_ / run.id); }
 
   /// The runs that a reference names: the id of a run or group, a unique prefix of one, a run's
@@ -29,7 +29,7 @@ class Results {
   void index_what_is_new();
 
   Path folder_;
-  Database database_;
+  std::optional<Database> database_;
   std::map<std::string, std::string> problems_;
 };
 

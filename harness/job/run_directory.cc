@@ -16,7 +16,10 @@ Plan decode_plan(const Json& json) {
             .user = json.at("user"),
             .version = json.at("version"),
             .submitted_ms = json.at("submitted_ms"),
-            .tags = json.at("tags")};
+            .tags = json.at("tags"),
+            .position = json.value("position", 0),
+            .swept = json.value("swept", Strings()),
+            .max_running = json.value("max_running", 0)};
   for (const auto& [key, entry] : json.at("settings").items()) {
     const Json& value = entry.at("value");
     Setting setting{.is_list = value.is_array(), .origin = {entry.at("origin")}};
@@ -27,12 +30,38 @@ Plan decode_plan(const Json& json) {
   return plan;
 }
 
+std::optional<JobHandle> decode_handle(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return JobHandle{json.at("cluster"), json.at("id"), json.at("stamp"), json.value("name", "")};
+}
+
+Json encode_handle(const std::optional<JobHandle>& job) {
+  if (!job) return nullptr;
+  return {{"cluster", job->cluster}, {"id", job->id}, {"stamp", job->stamp}, {"name", job->name}};
+}
+
 JobSubmission decode_submission(const Json& json) {
-  JobSubmission submission{.submitted_ms = json.at("submitted_ms")};
-  if (const Json& handle = json.at("handle"); !handle.is_null()) {
-    submission.handle = {handle.at("cluster"), handle.at("id"), handle.at("stamp")};
+  JobSubmission submission{
+      .submitted_ms = json.at("submitted_ms"),
+      .handle = decode_handle(json.at("handle")),
+      .submitter = decode_handle(json.value("submitter", Json())),
+      .held = json.value("held", false),
+      .released_ms = json.value("released_ms", Json()).get<std::optional<int64_t>>()};
+  for (const Json& job : json.value("after", Json::array())) {
+    if (const auto handle = decode_handle(job)) submission.after.push_back(*handle);
   }
   return submission;
+}
+
+std::string encode_submission(const JobSubmission& submission) {
+  Json after = Json::array();
+  for (const JobHandle& job : submission.after) after.push_back(encode_handle(job));
+  return to_indented_text({{"submitted_ms", submission.submitted_ms},
+                           {"handle", encode_handle(submission.handle)},
+                           {"submitter", encode_handle(submission.submitter)},
+                           {"held", submission.held},
+                           {"released_ms", submission.released_ms},
+                           {"after", after}});
 }
 
 Verdict decode_verdict(const Json& json) {
@@ -80,7 +109,20 @@ std::string plan_to_json(const Plan& plan) {
                            {"user", plan.user},
                            {"submitted_ms", plan.submitted_ms},
                            {"tags", plan.tags},
+                           {"position", plan.position},
+                           {"swept", plan.swept},
+                           {"max_running", plan.max_running},
                            {"settings", settings}});
+}
+
+void write_runtime_results(const RunDirectory& run) {
+  try {
+    const Captured report =
+        capture({.argv = {program_folder() / "find_runtime", run.path()}}, Seconds(300));
+    write_atomically(run.path() / "runtime_results.txt", report.output + report.errors);
+  } catch (const Error& error) {
+    warn(fmt::format("{} has no runtime_results.txt: {}", run.id(), error.what()));
+  }
 }
 
 RunDirectory::RunDirectory(const Path& path) : path_(fs::absolute(path).lexically_normal()) {
@@ -118,6 +160,10 @@ int64_t RunDirectory::stamp() const {
   const auto newest = std::max(fs::last_write_time(path_ / "jobs", missing),
                                fs::last_write_time(plan_file(), missing));
   return newest.time_since_epoch().count();
+}
+
+std::string RunDirectory::job_name(int job) const {
+  return job == 0 ? id() : fmt::format("{}.{}", id(), job);
 }
 
 Path RunDirectory::result_file(int trial) const {
@@ -174,12 +220,22 @@ void RunDirectory::write_plan(const Plan& plan) const {
 }
 
 void RunDirectory::write_submission(int job, const JobSubmission& submission) const {
-  Json handle;
-  if (const auto& known = submission.handle) {
-    handle = {{"cluster", known->cluster}, {"id", known->id}, {"stamp", known->stamp}};
+  write_atomically(job_file(job, ".json"), encode_submission(submission));
+}
+
+bool RunDirectory::claim_job(int job, const JobSubmission& submission) const {
+  return create_atomically(job_file(job, ".json"), encode_submission(submission));
+}
+
+void RunDirectory::write_telemetry_settings(const Plan& plan) const {
+  std::string yaml;
+  for (const std::string& key : plan.settings.keys_in("telemetry")) {
+    const Setting& setting = *plan.settings.find(key);
+    const Json value = setting.is_list ? Json(setting.items) : Json(setting.text());
+    yaml += fmt::format("{}: {}\n", key, to_one_line(value));
   }
-  write_json(job_file(job, ".json"),
-             {{"submitted_ms", submission.submitted_ms}, {"handle", handle}});
+  fs::create_directories(path_ / "telemetry");
+  write_atomically(path_ / "telemetry/settings.yaml", yaml);
 }
 
 void RunDirectory::write_status(int job, const JobStatus& status) const {

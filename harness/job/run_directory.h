@@ -29,6 +29,12 @@ class RunDirectory {
   Path plan_file() const { return path_ / "plan.json"; }
   Path job_script(int job) const { return job_file(job, ".sh"); }
   Path job_log(int job) const { return job_file(job, ".log"); }
+  /// What the launcher calls the job.
+  std::string job_name(int job) const;
+  Path affinity_file(int job) const { return job_file(job, ".affinity"); }
+  /// Space that a job holds, so that it can still say what happened when the disk is full.
+  Path reserve_file(int job) const { return job_file(job, ".reserve"); }
+  Path hook_folder(int job) const { return path_ / "hooks" / std::to_string(job); }
   Path telemetry_folder(int job) const { return path_ / "telemetry" / std::to_string(job); }
   /// The log of a trial's newest attempt.
   Path result_file(int trial) const;
@@ -41,8 +47,12 @@ class RunDirectory {
 
   void write_plan(const Plan& plan) const;
   void write_submission(int job, const JobSubmission& submission) const;
+  /// The same for a new job. False if somebody else has added that job.
+  bool claim_job(int job, const JobSubmission& submission) const;
+  void write_telemetry_settings(const Plan& plan) const;
   void write_status(int job, const JobStatus& status) const;
   void write_end(int job, const Verdict& end) const;
+  void withdraw_end(int job) const { fs::remove(job_file(job, ".end.json")); }
   void write_attempt(const Attempt& attempt) const;
   void set_cancel_requested(int job, bool requested) const;
   bool cancel_requested(int job) const;
@@ -55,6 +65,9 @@ class RunDirectory {
 
   Path path_;
 };
+
+/// Saves what `find_runtime` says of the run as runtime_results.txt. A failure is only reported.
+void write_runtime_results(const RunDirectory& run);
 
 /// The content of plan.json.
 std::string plan_to_json(const Plan& plan);

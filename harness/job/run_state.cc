@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mllog/summary.h"
 #include "support/error.h"
 
 namespace mlbench {
@@ -28,24 +29,55 @@ void take_report(RunState& run, JobReport report) {
   if (phase == JobPhase::kUnknown || phase == JobPhase::kQueued || phase == JobPhase::kRunning)
     return;
   // The job may have finished between our reading its files and our asking.
+  const int asked_about = run.newest_job().index;
   run.reread();
-  if (run.over()) return;
+  if (run.newest_job().index != asked_about) run.report = {};
+  if (run.over() || run.newest_job().index != asked_about) return;
   Job& job = run.jobs.back();
   job.end = end_of(job, run.report);
   try {
+    run.salvage_attempts();
     run.directory.write_end(job.index, *job.end);
-  } catch (const Error&) {
+    fs::remove(run.directory.reserve_file(job.index));
+    if (!job.status || !job.status->finished_ms) write_runtime_results(run.directory);
+  } catch (const std::runtime_error&) {
     // Somebody else's run: its owner's next command will record it.
   }
 }
 
-/// A job has no handle if its submitter died before the launcher answered.
-JobReport report_without_handle(const Job& job) {
+/// Seeks the job of a submission that has no handle. If that still leaves none, says what it means.
+std::optional<JobReport> recover_handle(RunState& run) {
+  // A request can be on its way for Slurm's MessageTimeout after its sender has died.
+  constexpr int64_t kLongestRequestMs = 10'000;
   constexpr int64_t kLongestSubmissionMs = int64_t{10} * 60 * 1000;
-  if (job.status || now_ms() - job.submission.submitted_ms < kLongestSubmissionMs) {
-    return {JobPhase::kUnknown, "its submission has not completed"};
+  const JobReport undecided{JobPhase::kUnknown, "its submission has not completed"};
+  const std::optional<JobHandle> submitter = run.newest_job().submission.submitter;
+  const JobPhase submitting =
+      submitter ? make_launcher("local")->poll({*submitter})[0].phase : JobPhase::kUnknown;
+  if (submitting == JobPhase::kRunning) return undecided;
+  run.reread();  // The submitter may have finished since we read its file.
+  Job& job = run.jobs.back();
+  if (job.submission.handle) return std::nullopt;
+
+  try {
+    const auto launcher = make_launcher(run.plan.settings.text("launcher"));
+    job.submission.handle = launcher->find(run.directory.job_name(job.index), run.directory.path());
+    if (job.submission.handle) {
+      if (job.cancel_requested) launcher->cancel(*job.submission.handle);
+      run.directory.write_submission(job.index, job.submission);
+      return std::nullopt;
+    }
+  } catch (const Error& error) {
+    return JobReport{JobPhase::kUnknown, error.what()};
   }
-  return {JobPhase::kForgotten, "its submission never completed"};
+  // Only its owner's jobs were searched.
+  const int64_t patience_ms =
+      submitting == JobPhase::kUnknown ? kLongestSubmissionMs : kLongestRequestMs;
+  if (run.plan.user != user_name() || now_ms() - job.submission.submitted_ms < patience_ms) {
+    return undecided;
+  }
+  return JobReport{JobPhase::kForgotten,
+                   job.status ? "its job is gone" : "its submission never completed"};
 }
 
 }  // namespace
@@ -76,6 +108,9 @@ Verdict RunState::verdict() const {
             fmt::format("{} of {} failed", failed, count_of(plan.trials(), "trial"))};
   }
   if (job.end) return *job.end;
+  if (!job.status && !job.submission.after.empty() && report.phase == JobPhase::kRunning) {
+    return {state::kPending, "Dependency"};  // A local job's process runs while it waits.
+  }
   const bool started = report.phase == JobPhase::kRunning ||
                        (report.phase != JobPhase::kQueued && job.status.has_value());
   return {started ? state::kRunning : state::kPending, report.detail};
@@ -102,14 +137,44 @@ int RunState::trials_succeeded() const {
   }));
 }
 
+std::vector<int> RunState::missing_trials() const {
+  std::vector<int> missing;
+  for (int trial = 0; trial < plan.trials(); ++trial) {
+    const Attempt* attempt = newest_attempt(trial);
+    if (attempt == nullptr || !attempt->concluded()) missing.push_back(trial);
+  }
+  return missing;
+}
+
+bool RunState::held() const {
+  return !over() && report.phase == JobPhase::kQueued &&
+         to_lower(report.detail).find("held") != std::string::npos;
+}
+
+void RunState::salvage_attempts() {
+  for (Attempt& attempt : attempts) {
+    const Path file = directory.log_of(attempt);
+    if (attempt.verdict.state != state::kRunning || file != directory.result_file(attempt.trial) ||
+        &attempt != newest_attempt(attempt.trial) || !fs::exists(file)) {
+      continue;
+    }
+    const mllog::Summary log = mllog::summarize(file);
+    if (!log.converged()) continue;
+    attempt.verdict = {state::kSucceeded, "by its log; its job ended before it did"};
+    attempt.finished_ms = std::max(attempt.started_ms, static_cast<int64_t>(*log.stop_ms));
+    directory.write_attempt(attempt);
+  }
+}
+
 void consult_launchers(std::span<RunState> runs) {
   std::map<std::string, std::vector<RunState*>> by_launcher;
   for (RunState& run : runs) {
     if (run.over()) continue;
-    if (run.newest_job().submission.handle) {
-      by_launcher[run.plan.settings.text("launcher")].push_back(&run);
+    const auto report = run.newest_job().submission.handle ? std::nullopt : recover_handle(run);
+    if (report) {
+      take_report(run, *report);
     } else {
-      take_report(run, report_without_handle(run.newest_job()));
+      by_launcher[run.plan.settings.text("launcher")].push_back(&run);
     }
   }
   for (const auto& [launcher, open_runs] : by_launcher) {

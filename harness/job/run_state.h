@@ -29,6 +29,14 @@ struct RunState {
   /// The attempt that counts for a trial, or null.
   const Attempt* newest_attempt(int trial) const;
   int trials_succeeded() const;
+  /// Those that have no result, good or bad.
+  std::vector<int> missing_trials() const;
+  /// Whether the newest job waits to be released.
+  bool held() const;
+
+  /// Once their job is dead: records as succeeded the attempts that it left running although their
+  /// logs had reached the target.
+  void salvage_attempts();
 };
 
 /// Asks about the runs that are not over, with one query a launcher, and records in their

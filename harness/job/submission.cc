@@ -1,101 +1,186 @@
 #include "harness/job/submission.h"
 
+#include "harness/config/config_script.h"
+#include "harness/job/preflight.h"
+#include "launchers/local.h"
 #include "support/error.h"
 
 namespace mlbench {
 namespace {
 
-void check_command(const Plan& plan, const Path& run_directory) {
-  const Command command = plan.command("command", run_directory, 0);
-  if (!command.folder.native().starts_with(run_directory.native()) &&
-      !fs::is_directory(command.folder)) {
-    fail_at(plan.settings.find("workdir")->origin,
-            fmt::format("the workdir {} does not exist", command.folder.string()));
-  }
-  if (find_program(command)) return;
-  const std::string missing = fmt::format("'{}' is no executable on this host", command.argv[0]);
-  if (plan.settings.text("launcher") == "local") {
-    fail_at(plan.settings.find("command")->origin, missing);
-  }
-  warn(missing + "; the job will fail unless its nodes have it");
+std::unique_ptr<Launcher> launcher_of(const Plan& plan) {
+  return make_launcher(plan.settings.text("launcher"));
 }
 
-void start_job(const Plan& plan, const RunDirectory& run, int job) {
-  JobSubmission submission = run.read_jobs().at(job).submission;
-  const LaunchSettings settings = plan.launch_settings();
-  const JobRequest request{.name = run.id(),
-                           .script = run.job_script(job),
-                           .output = run.job_log(job),
-                           .folder = run.path(),
-                           .environment = without_job_variables(current_environment())};
+/// Keeps a group within its cap: jobs are dealt into that many lanes, and wait for those ahead.
+/// They wait for all of those, as one that is cancelled in the queue must not free the next.
+class Lanes {
+ public:
+  explicit Lanes(int count) : lanes_(count) {}
+
+  std::vector<JobHandle> ahead_of_next() const {
+    return lanes_.empty() ? std::vector<JobHandle>() : lanes_[dealt_ % lanes_.size()];
+  }
+  void add(const JobHandle& job) {
+    if (!lanes_.empty()) lanes_[dealt_++ % lanes_.size()].push_back(job);
+  }
+
+ private:
+  std::vector<std::vector<JobHandle>> lanes_;
+  size_t dealt_ = 0;
+};
+
+/// Written before the launcher is asked, so that no job can exist that its run does not know.
+JobSubmission intention(bool held) {
+  return {.submitted_ms = now_ms(), .submitter = own_process_handle(), .held = held};
+}
+
+void start_job(RunState& run, Lanes& lanes) {
+  const RunDirectory& directory = run.directory;
+  Job& job = run.jobs.back();
+  job.submission.after = lanes.ahead_of_next();
+  const JobRequest request{
+      .name = directory.job_name(job.index),
+      .script = directory.job_script(job.index),
+      .output = directory.job_log(job.index),
+      .folder = directory.path(),
+      .environment = run.plan.environment.value_or(without_job_variables(current_environment())),
+      .held = job.submission.held,
+      .after = job.submission.after};
+  write_atomically(request.script, job_script(run.plan, directory.path(), job.index));
+  if (!request.after.empty()) directory.write_submission(job.index, job.submission);
+  job.submission.handle = launcher_of(run.plan)->start(run.plan.launch_settings(), request);
+  directory.write_submission(job.index, job.submission);
+  lanes.add(*job.submission.handle);
+}
+
+void release(RunState& run) {
+  Job& job = run.jobs.back();
+  const int64_t released_ms = now_ms();
+  launcher_of(run.plan)->release(*job.submission.handle);
+  job.submission.released_ms = released_ms;
+  run.directory.write_submission(job.index, job.submission);
+}
+
+std::vector<RunState> create_runs(std::vector<Plan> plans, const Path& results, bool held) {
+  std::vector<Path> made;
+  std::vector<RunState> runs;
   try {
-    write_atomically(request.script, job_script(plan, run.path(), job));
-    submission.handle = make_launcher(settings.launcher)->start(settings, request);
-  } catch (const Error& error) {
-    // The job may be queued all the same; if it runs, its own status overrules this.
-    run.write_end(job, {state::kFailed, error.what()});
+    for (Plan& plan : plans) {
+      if (!runs.empty()) plan.submitted_ms = runs[0].plan.submitted_ms;
+      const RunDirectory directory = RunDirectory::create(results, plan);
+      made.push_back(directory.path());
+      plan.group = made[0].filename().string() + (plans.size() > 1 ? "_group" : "");
+      plan.position = static_cast<int>(runs.size());
+      const Job job{.submission = intention(held)};
+      directory.write_submission(0, job.submission);
+      directory.write_telemetry_settings(plan);
+      directory.write_plan(plan);
+      runs.push_back({.directory = directory, .plan = std::move(plan), .jobs = {job}});
+    }
+  } catch (const Error&) {
+    for (const Path& path : made) fs::remove_all(path);
     throw;
   }
-  run.write_submission(job, submission);
+  return runs;
+}
+
+void add_job(RunState& run, Lanes& lanes) {
+  const Job job{.index = run.newest_job().index + 1, .submission = intention(false)};
+  if (!run.directory.claim_job(job.index, job.submission)) {
+    throw InputError("{} has just been resumed by another command", run.directory.id());
+  }
+  run.jobs.push_back(job);
+  run.report = {};
+  try {
+    start_job(run, lanes);
+  } catch (const InputError& refusal) {
+    run.directory.write_end(job.index, {state::kFailed, refusal.what()});
+    throw;
+  }
 }
 
 }  // namespace
 
-std::string run_preflight(const Plan& plan, const Path& run_directory) {
-  constexpr Seconds kTimeout(3600);
-  check_command(plan, run_directory);
-  Command command = plan.command("preflight", run_directory, 0);
-  if (join(command.argv, "").empty()) return "";
-  if (!fs::is_directory(command.folder)) command.folder.clear();
-  command.environment = without_job_variables(command.environment);
-  const Captured result = capture(command, kTimeout);
-  if (!result.status.ok()) {
-    throw InputError("the preflight of {} failed ({}), so nothing was submitted\n{}",
-                     plan.benchmark, result.status.describe(), trim(result.output + result.errors));
-  }
-  return result.output + result.errors;
-}
-
 std::string job_script(const Plan& plan, const Path& run_directory, int job) {
-  const LaunchSettings settings = plan.launch_settings();
-  Strings lines = make_launcher(settings.launcher)->script_directives(settings);
-  lines.insert(lines.begin(), "#!/bin/sh");
-  lines.push_back("exec " + shell_join({program_folder() / "mlbench", "run-job", run_directory,
-                                        "--job", std::to_string(job)}));
+  const std::string runner = shell_join(
+      {program_folder() / "mlbench", "run-job", run_directory, "--job", std::to_string(job)});
+  Strings lines = {"#!/bin/bash"};
+  append(lines, launcher_of(plan)->script_directives(plan.launch_settings()));
+  for (const std::string& line : plan.expanded("setup", run_directory, 0)) {
+    if (trim(line).empty()) continue;
+    lines.push_back(
+        fmt::format("eval {0} || exec {1} --failed-setup={0}", shell_quote(line), runner));
+  }
+  lines.push_back("exec " + runner);
   return join(lines, "\n") + '\n';
 }
 
-RunDirectory submit(Plan plan, const Path& results) {
-  RunDirectory run = RunDirectory::create(results, plan);
-  if (plan.group.empty()) plan.group = run.id();
-  run.write_submission(0, {.submitted_ms = plan.submitted_ms});
-  run.write_plan(plan);
+std::vector<RunState> submit(std::vector<Plan> plans, const Path& results, bool hold) {
+  // A group is held until Slurm has taken all of it.
+  const bool held = hold || (plans.size() > 1 && plans[0].settings.text("launcher") == "slurm");
+  Lanes lanes(plans[0].max_running);
+  std::vector<RunState> runs = create_runs(std::move(plans), results, held);
   try {
-    start_job(plan, run, 0);
+    for (RunState& run : runs) start_job(run, lanes);
   } catch (const InputError&) {
-    fs::remove_all(run.path());
+    cancel(runs);
+    for (const RunState& run : runs) fs::remove_all(run.directory.path());
     throw;
+  } catch (const Error& error) {
+    throw Error(
+        "{0}\n'mlbench status {1}' will show what was queued, and 'mlbench resume {1}' "
+        "submits the rest.",
+        error.what(), shell_quote(runs[0].plan.group));
   }
-  return run;
+  for (RunState& run : runs) {
+    if (held && !hold) release(run);
+  }
+  return runs;
 }
 
-void resume(const RunState& run) {
-  const int job = run.newest_job().index + 1;
-  run_preflight(run.plan, run.directory.path());
-  run.directory.write_submission(job, {.submitted_ms = now_ms()});
-  start_job(run.plan, run.directory, job);
+std::vector<RunState> resume(std::vector<RunState> group) {
+  consult_launchers(group);
+  Lanes lanes(group.at(0).plan.max_running);
+  std::vector<RunState> resumed;
+  for (RunState& run : group) {
+    const std::optional<JobHandle> handle = run.newest_job().submission.handle;
+    if (!run.over() && handle) lanes.add(*handle);
+    if (run.over() && !run.missing_trials().empty()) {
+      run_preflight(run.plan, run.directory.path());
+      if (!run.plan.settings.text("config_script").empty()) {
+        run.plan.environment = source_config_script(run.plan.settings).environment;
+      }
+    } else if (!run.held()) {
+      continue;
+    }
+    resumed.push_back(std::move(run));
+  }
+  for (RunState& run : resumed) {
+    if (run.over()) {
+      add_job(run, lanes);
+    } else {
+      release(run);
+    }
+  }
+  return resumed;
 }
 
-void cancel(const RunState& run) {
-  const Job& job = run.newest_job();
-  // The mark comes first, so that whoever sees the job end knows why.
-  run.directory.set_cancel_requested(job.index, true);
-  if (!job.submission.handle) return;  // The runner looks for the mark before each trial.
-  try {
-    make_launcher(run.plan.settings.text("launcher"))->cancel(*job.submission.handle);
-  } catch (const Error&) {
-    run.directory.set_cancel_requested(job.index, false);
-    throw;
+void cancel(const std::vector<RunState>& runs) {
+  // Last first, or a job's end would start the one that waits for it.
+  for (size_t i = runs.size(); i-- > 0;) {
+    const RunState& run = runs[i];
+    const Job& job = run.newest_job();
+    if (run.over()) continue;
+    // The mark comes first, so that whoever sees the job end knows why.
+    run.directory.set_cancel_requested(job.index, true);
+    if (!job.submission.handle) continue;  // Whoever finds the job sees the mark.
+    try {
+      launcher_of(run.plan)->cancel(*job.submission.handle);
+    } catch (const Error&) {
+      run.directory.set_cancel_requested(job.index, false);
+      throw;
+    }
   }
 }
 

@@ -6,19 +6,17 @@
 
 namespace mlbench {
 
-/// Checks what can be known before queueing, and returns what the benchmark's `preflight` printed.
-/// Throws InputError if the job would fail.
-std::string run_preflight(const Plan& plan, const Path& run_directory);
-
 std::string job_script(const Plan& plan, const Path& run_directory, int job);
 
-/// Makes the run directory and starts its first job. A job that is refused leaves nothing behind.
-RunDirectory submit(Plan plan, const Path& results);
+/// Makes a run directory for each plan, as one group, and starts their jobs. If any is refused,
+/// none runs and nothing is left behind.
+std::vector<RunState> submit(std::vector<Plan> plans, const Path& results, bool hold);
 
-/// Starts a further job, which runs the trials that have no result.
-void resume(const RunState& run);
+/// Releases the runs that are held, and starts a further job for each that has ended with trials
+/// missing. Returns those runs.
+std::vector<RunState> resume(std::vector<RunState> group);
 
-/// Asks the newest job to stop. It may take a few seconds to do so.
-void cancel(const RunState& run);
+/// Asks the newest job of each run that is not over to stop. It may take a few seconds to do so.
+void cancel(const std::vector<RunState>& runs);
 
 }  // namespace mlbench

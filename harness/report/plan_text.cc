@@ -1,7 +1,10 @@
 #include "harness/report/plan_text.h"
 
 #include "harness/config/references.h"
+#include "harness/job/batch_script.h"
+#include "harness/job/staging.h"
 #include "harness/job/submission.h"
+#include "harness/job/trial_step.h"
 #include "harness/report/table.h"
 #include "support/json.h"
 
@@ -24,9 +27,8 @@ std::string settings_table(const Settings& settings) {
 }
 
 Strings first_step(const Plan& plan, const Path& run_directory) {
-  const LaunchSettings launch = plan.launch_settings();
-  return make_launcher(launch.launcher)
-      ->step_command(launch, Spread::kEveryRank, plan.command("command", run_directory, 0).argv);
+  if (!plan.settings.text("batch_script").empty()) return batch_script_argv(plan);
+  return trial_step(with_staged_data(plan), run_directory, 0).argv;
 }
 
 }  // namespace
@@ -39,28 +41,34 @@ std::string plan_headline(const Plan& plan) {
   if (launch.gpus_per_node > 0) {
     parts.push_back(count_of(int64_t{launch.nodes} * launch.gpus_per_node, "GPU"));
   }
+  append(parts, plan.swept);
   return fmt::format("{}{} on {}: {}", plan.benchmark, preset.empty() ? "" : " (" + preset + ")",
                      plan.system, join(parts, ", "));
 }
 
-std::string dry_run_text(const Plan& plan, const Path& run_directory,
-                         const std::string& preflight) {
-  std::string text = fmt::format("{}\n\n{}", plan_headline(plan), settings_table(plan.settings));
-  if (!preflight.empty()) text += fmt::format("\nPreflight:\n{}", preflight);
-  text += fmt::format("\nTrial 0 runs:\n{}\n", shell_join(first_step(plan, run_directory)));
-  return text + fmt::format("\nJob script:\n{}", job_script(plan, run_directory, 0));
+std::string dry_run_text(const std::vector<DryRun>& runs) {
+  Strings parts;
+  for (const auto& [plan, directory, preflight] : runs) {
+    parts.push_back(fmt::format("{}\n\n{}", plan_headline(plan), settings_table(plan.settings)));
+    if (!preflight.empty()) parts.push_back("Preflight:\n" + preflight);
+    parts.push_back(fmt::format("Trial 0 runs:\n{}\n", shell_join(first_step(plan, directory))));
+    parts.push_back("Job script:\n" + job_script(plan, directory, 0));
+  }
+  return join(parts, "\n");
 }
 
-std::string dry_run_json(const Plan& plan, const Path& run_directory,
-                         const std::string& preflight) {
-  const Json run = {{"id", nullptr},
+std::string dry_run_json(const std::vector<DryRun>& runs) {
+  Json list = Json::array();
+  for (const auto& [plan, directory, preflight] : runs) {
+    list.push_back({{"id", nullptr},
                     {"dir", nullptr},
                     {"state", "planned"},
                     {"plan", Json::parse(plan_to_json(plan))},
                     {"preflight", preflight},
-                    {"command", first_step(plan, run_directory)},
-                    {"script", job_script(plan, run_directory, 0)}};
-  return to_indented_text({{"group", nullptr}, {"runs", Json::array({run})}});
+                    {"command", first_step(plan, directory)},
+                    {"script", job_script(plan, directory, 0)}});
+  }
+  return to_indented_text({{"group", nullptr}, {"runs", list}});
 }
 
 }  // namespace mlbench

@@ -13,6 +13,7 @@ Json encode(const Results& results, const RunRow& run) {
           {"state", run.state},
           {"reason", text_or_null(run.reason)},
           {"group", run.group},
+          {"swept", text_or_null(run.swept)},
           {"benchmark", run.benchmark},
           {"preset", text_or_null(run.preset)},
           {"system", run.system},
@@ -35,6 +36,7 @@ Json encode(const JobRow& job) {
           {"launcher_id", text_or_null(job.launcher_id)},
           {"nodes", text_or_null(job.nodes)},
           {"submitted_ms", job.submitted_ms},
+          {"released_ms", job.released_ms},
           {"started_ms", job.started_ms},
           {"finished_ms", job.finished_ms}};
 }

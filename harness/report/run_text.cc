@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "harness/report/table.h"
@@ -17,20 +18,45 @@ std::string figure(std::optional<double> value) {
   return std::abs(*value) >= 1000 ? cell(value, 0) : fmt::format("{:.4g}", *value);
 }
 
+std::string state_text(const RunRow& run) {
+  static const std::map<std::string, const char*> kMeanings = {
+      {"BeginTime", "its start time has not come"},
+      {"Dependency", "it waits for an earlier job"},
+      {"JobHeldAdmin", "an administrator holds it"},
+      {"JobHeldUser", "'mlbench resume' releases it"},
+      {"PartitionNodeLimit", "the partition does not allow that many nodes"},
+      {"PartitionTimeLimit", "the partition does not allow its time limit"},
+      {"Priority", "other jobs are ahead of it"},
+      {"Resources", "it waits for nodes to come free"}};
+  if (run.reason.empty()) return run.state;
+  const auto meaning = kMeanings.find(run.reason);
+  return fmt::format("{}: {}{}", run.state, run.reason,
+                     meaning != kMeanings.end() ? fmt::format(" ({})", meaning->second) : "");
+}
+
+Table timeline(const RunRecord& record) {
+  const auto moment = [](std::optional<int64_t> ms) { return ms ? format_time(*ms) : "-"; };
+  Table table({"Job", "Submitted", "Released", "Running", "Finished", "Nodes"});
+  for (const JobRow& job : record.jobs) {
+    table.add_row({record.run.launcher + ' ' + job.launcher_id, moment(job.submitted_ms),
+                   moment(job.released_ms), moment(job.started_ms), moment(job.finished_ms),
+                   job.nodes});
+  }
+  return table;
+}
+
 Table overview(const RunRecord& record, const Path& directory) {
   const RunRow& run = record.run;
   Table table({"", ""});
   table.add_row({"Run", run.id});
-  table.add_row({"State", run.reason.empty() ? run.state : run.state + ": " + run.reason});
+  table.add_row({"State", state_text(run)});
   table.add_row(
       {"Benchmark", run.preset.empty() ? run.benchmark : run.benchmark + ", " + run.preset});
   table.add_row({"System", fmt::format("{}: {}, {}, {}", run.system, count_of(run.nodes, "node"),
                                        count_of(run.ranks, "rank"), count_of(run.gpus, "GPU"))});
   table.add_row({"Submitted", fmt::format("{} by {}", format_time(run.submitted_ms), run.user)});
-  for (const JobRow& job : record.jobs) {
-    table.add_row({"Job", fmt::format("{} {}{}", run.launcher, job.launcher_id,
-                                      job.nodes.empty() ? "" : " on " + job.nodes)});
-  }
+  if (run.group != run.id) table.add_row({"Group", run.group});
+  if (!run.swept.empty()) table.add_row({"Sweep", run.swept});
   if (!run.tags.empty()) table.add_row({"Tags", join(run.tags, ", ")});
   if (!run.caveats.empty()) table.add_row({"Caveats", join(run.caveats, ", ")});
   table.add_row({"Directory", directory});
@@ -43,12 +69,13 @@ std::string trial_name(const AttemptRow& attempt) {
 }
 
 Table trials(const RunRecord& record) {
-  Table table({"Trial", "State", ">Seed", ">Elapsed", ">Minutes to train", ">Quality", ""});
+  Table table(
+      {"Trial", "State", ">Seed", ">Elapsed", ">Minutes to train", ">Progress", ">Quality", ""});
   for (const AttemptRow& one : record.attempts) {
-    const std::string elapsed =
-        one.finished_ms ? format_duration((*one.finished_ms - one.started_ms) / 1e3) : "-";
+    const auto until = one.state == "running" ? std::optional(now_ms()) : one.finished_ms;
+    const std::string elapsed = until ? format_duration((*until - one.started_ms) / 1e3) : "-";
     table.add_row({trial_name(one), one.state, std::to_string(one.seed), elapsed,
-                   cell(one.minutes, 4), cell(one.quality, 5), one.reason});
+                   cell(one.minutes, 4), figure(one.progress), cell(one.quality, 5), one.reason});
   }
   return table;
 }
@@ -92,18 +119,23 @@ Table figures(const RunRecord& record) {
 }  // namespace
 
 std::string run_list_text(const std::vector<RunRow>& runs) {
-  Table table({"Run", "Preset", "System", "State", ">Trials", ">Mean minutes", "Tags", "Caveats"});
+  const bool swept =
+      std::ranges::any_of(runs, [](const RunRow& run) { return !run.swept.empty(); });
+  Table table({"Run", "Preset", "System", "State", ">Trials", ">Mean minutes", "Tags", "Caveats",
+               swept ? "Sweep" : ""});
   for (const RunRow& run : runs) {
     table.add_row({run.id, run.preset, run.system, run.state,
                    fmt::format("{}/{}", run.trials_succeeded, run.trials_planned),
-                   cell(run.mean_minutes, 4), join(run.tags, ", "), join(run.caveats, ", ")});
+                   cell(run.mean_minutes, 4), join(run.tags, ", "), join(run.caveats, ", "),
+                   run.swept});
   }
   return table.render();
 }
 
 std::string run_details_text(const RunRecord& record, const Path& directory) {
   Strings parts;
-  for (const Table& table : {overview(record, directory), trials(record), figures(record)}) {
+  for (const Table& table :
+       {overview(record, directory), timeline(record), trials(record), figures(record)}) {
     if (!table.empty()) parts.push_back(table.render());
   }
   return join(parts, "\n");

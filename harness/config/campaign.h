@@ -1,0 +1,23 @@
+#pragma once
+
+#include "harness/config/resolve.h"
+
+namespace mlbench {
+
+/// One run of a submission.
+struct Variant {
+  Selection selection;
+  Strings swept;  ///< "KEY=VALUE" for each key that is swept.
+};
+
+struct Campaign {
+  std::vector<Variant> runs;
+  int max_running = 0;  ///< 0: no cap.
+};
+
+/// The runs of a benchmark or a suite, once for each combination of the sweeps ("KEY=A,B"). The
+/// last sweep varies fastest.
+Campaign expand_campaign(const Selection& selection, const Strings& sweeps,
+                         const SearchPath& search);
+
+}  // namespace mlbench

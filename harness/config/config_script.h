@@ -1,0 +1,24 @@
+#pragma once
+
+#include "harness/config/settings.h"
+#include "support/process.h"
+
+namespace mlbench {
+
+/// What sourcing a `config_script` gave.
+struct SourcedScript {
+  /// The keys that its variables stand for, and under `env` whatever else it exports.
+  Settings settings;
+  /// Exported variables whose values come from the caller's environment. Those may be secrets, so
+  /// they are not among the settings.
+  Strings unstored;
+  /// The whole environment afterwards.
+  Environment environment;
+  std::string complaints;  ///< What it wrote to stderr.
+};
+
+/// Has bash source the script that `asked` names, with the variables that `asked` implies. Throws
+/// InputError if it does not run to its end.
+SourcedScript source_config_script(const Settings& asked);
+
+}  // namespace mlbench

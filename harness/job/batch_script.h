@@ -1,0 +1,15 @@
+#pragma once
+
+#include "harness/job/job_context.h"
+
+namespace mlbench {
+
+/// Runs the plan's `batch_script` once, for the trials that have no result, and records the logs
+/// that it writes as their attempts. Returns false if the job was stopped; throws Error if the
+/// script ends before its last trial.
+bool run_batch_script(const JobContext& context);
+
+/// The script with its interpreter, as it need not be executable for sbatch.
+Strings batch_script_argv(const Plan& plan);
+
+}  // namespace mlbench

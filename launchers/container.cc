@@ -1,0 +1,99 @@
+#include "launchers/container.h"
+
+#include <unistd.h>
+
+#include "support/error.h"
+
+namespace mlbench {
+namespace {
+
+void refuse_characters(std::string_view runtime, std::string_view path,
+                       std::string_view characters) {
+  const size_t at = path.find_first_of(characters);
+  if (at == std::string_view::npos) return;
+  throw InputError("{} cannot mount a path with {} in it: {}", runtime,
+                   path[at] == '\n' ? "a line feed" : fmt::format("'{}'", path[at]), path);
+}
+
+Strings pyxis_options(const Container& container) {
+  Strings mounts;
+  for (const Mount& mount : container.mounts) {
+    // Commas and colons divide the option. The rest reach a shell script that writes an fstab,
+    // and before pyxis 0.24 they do so unescaped.
+    for (const std::string& path : {mount.source, mount.target}) {
+      refuse_characters("pyxis", path, ",: \t\n\"$`\\");
+    }
+    mounts.push_back(mount.source + ':' + mount.target + (mount.read_only ? ":ro" : ""));
+  }
+  Strings names;
+  for (const auto& [name, value] : container.variables) {
+    // enroot takes these one a line. Left out, a variable still arrives unless the image sets it.
+    if (value.find('\n') == value.npos && name.find(',') == name.npos) names.push_back(name);
+  }
+  Strings options = {"--container-image=" + container.image, "--no-container-mount-home",
+                     "--container-remap-root", "--container-writable"};
+  if (!mounts.empty()) options.push_back("--container-mounts=" + join(mounts, ","));
+  if (!container.workdir.empty()) options.push_back("--container-workdir=" + container.workdir);
+  if (!names.empty()) options.push_back("--container-env=" + join(names, ","));
+  append(options, container.options);
+  return options;
+}
+
+std::string csv_field(const std::string& text) {
+  return '"' + replace_all(text, "\"", "\"\"") + '"';
+}
+
+Strings apptainer_command(const Container& container, bool has_gpus) {
+  // Without --no-eval, Apptainer would run a $(...) in the value of a variable.
+  Strings command = {"apptainer", "--silent", "exec", "--no-eval", "--no-home", "--writable-tmpfs"};
+  // Root would otherwise ask for every capability, and fail on a host that withholds one.
+  if (geteuid() == 0) command.emplace_back("--no-privs");
+  if (has_gpus) command.emplace_back("--nv");
+  for (const Mount& mount : container.mounts) {
+    command.push_back(fmt::format("--mount=type=bind,{},{}{}", csv_field("source=" + mount.source),
+                                  csv_field("destination=" + mount.target),
+                                  mount.read_only ? ",ro" : ""));
+  }
+  if (!container.workdir.empty()) command.push_back("--pwd=" + container.workdir);
+  append(command, container.options);
+  command.push_back(container.image);
+  return command;
+}
+
+}  // namespace
+
+std::optional<Mount> parse_mount(std::string_view text) {
+  const bool read_only = text.ends_with(":ro");
+  if (read_only || text.ends_with(":rw")) text.remove_suffix(3);
+  const size_t colon = text.rfind(':');
+  if (colon == text.npos || colon == 0 || !text.substr(colon).starts_with(":/"))
+    return std::nullopt;
+  return Mount{std::string(text.substr(0, colon)), std::string(text.substr(colon + 1)), read_only};
+}
+
+bool is_registry_image(std::string_view image) {
+  return !image.starts_with('/') && !image.starts_with('.') &&
+         (image.find("://") != image.npos || image.find('#') != image.npos);
+}
+
+Command container_step(const Container& container, const Launcher& launcher,
+                       LaunchSettings settings, Command command) {
+  const bool pyxis = container.runtime == "pyxis";
+  for (const auto& [name, value] : container.variables) {
+    if (!pyxis) command.environment["APPTAINERENV_" + name] = value;
+    // Apptainer ignores the above in an image that lacks its scripts. It is itself a program of the
+    // host, though, and needs the host's search paths.
+    if (pyxis || !name.ends_with("PATH")) command.environment[name] = value;
+  }
+  Strings argv;
+  if (pyxis) {
+    append(settings.slurm.srun_options, pyxis_options(container));
+  } else {
+    argv = apptainer_command(container, settings.gpus_per_node > 0);
+  }
+  append(argv, command.argv);
+  command.argv = launcher.step_command(settings, Spread::kEveryRank, argv);
+  return command;
+}
+
+}  // namespace mlbench

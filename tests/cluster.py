@@ -1,0 +1,67 @@
+"""A private Slurm."""
+
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import tempfile
+
+from harness import ROOT
+
+# The ways from mlbench to Slurm, with the environment that chooses each.
+ROUTES = {"libslurm": {}, "commands": {"MLBENCH_SLURM_ADAPTER": "none"}}
+
+
+def reserve_ports(count):
+    """Consecutive ports below those that the kernel hands out: the first, and a socket on the next.
+
+    While that socket is open no other test takes them, even if a daemon is stopped meanwhile."""
+    for first in range(20000, 29000, 10):
+        probes = [socket.socket() for _ in range(count + 1)]
+        try:
+            for offset, probe in reversed(list(enumerate(probes))):
+                probe.bind(("127.0.0.1", first + offset))
+            return first, probes.pop()
+        except OSError:
+            continue
+        finally:
+            for probe in probes:
+                probe.close()
+    raise RuntimeError("no free ports")
+
+
+class Cluster:
+    def __init__(self, extra_configuration="", nodes=4):
+        self.folder = tempfile.mkdtemp(prefix="slurm-")
+        port, self.reservation = reserve_ports(5)
+        self.settings = {
+            "MLBENCH_CLUSTER_DIR": self.folder,
+            "MLBENCH_CLUSTER_PORT": str(port),
+            "MLBENCH_CLUSTER_NODES": str(nodes),
+            "MLBENCH_CLUSTER_CONF": extra_configuration,
+        }
+        words = shlex.split(self.control("start"))
+        self.environment = dict(word.split("=", 1) for word in words if word != "export")
+
+    def connect(self, mlbench, route="libslurm"):
+        """Makes two of the nodes mlbench's default system."""
+        mlbench.environment |= self.environment | ROUTES[route] | {"MLBENCH_SYSTEM": "loopback"}
+        return mlbench
+
+    def control(self, *arguments):
+        command = [ROOT / "tools" / "slurm-cluster", *arguments]
+        return subprocess.check_output(command, env=os.environ | self.settings, text=True)
+
+    def run(self, *command):
+        return subprocess.check_output(command, env=os.environ | self.environment, text=True)
+
+    def jobs(self):
+        """The state and folder of each job that the controller knows, by id."""
+        lines = self.run("squeue", "--noheader", "--states=all", "--format=%A|%T|%Z").splitlines()
+        return {job[0]: job[1:] for job in (line.split("|") for line in lines) if len(job) == 3}
+
+    def stop(self):
+        self.control("stop")
+        shutil.rmtree(self.folder)
+        self.reservation.close()
