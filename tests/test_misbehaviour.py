@@ -13,10 +13,11 @@ from pathlib import Path
 import pytest
 from cluster import ROUTES, Cluster
 
-from harness import CONVERGES, Mlbench, eventually, job_id, states
+from harness import CONVERGES, Mlbench, eventually, is_alive, job_id, log_of, states
 
 # Trial 1 waits for the file "go". The first rank notes each trial that reaches its end.
 WAITS_IN_SECOND_TRIAL = """
+echo trial $MLBENCH_TRIAL
 [ $MLBENCH_TRIAL != 1 ] || { touch up.$SLURM_PROCID; until [ -e go ]; do sleep 0.3; done; }
 [ $SLURM_PROCID != 0 ] || echo $MLBENCH_TRIAL >> done"""
 
@@ -51,6 +52,25 @@ def time_limit(mlbench, slurm):
     finish(mlbench, "resume", "latest", "--wait")
 
 
+def hung_trial(mlbench, slurm):
+    start_waiting_run(mlbench, nodes=2, trial_time="0:25")
+    run = mlbench.json("wait", code=1)["runs"][0]
+    assert states(run) == ["succeeded", "failed", "succeeded"]
+    assert "trial_time" in run["trials"][1]["reason"]
+
+
+def requeue(mlbench, slurm):
+    run = start_waiting_run(mlbench)
+    slurm.run("scontrol", "requeue", job_id(run))
+    eventually(lambda: mlbench.status()["trials"][1]["attempt"] == 1, seconds=180, pause=1)
+    run = finish(mlbench, "wait")
+    assert [trial["attempt"] for trial in run["trials"]] == [0, 1, 0]
+    (earlier,) = run["trials"][1]["earlier_attempts"]
+    assert earlier["state"] == "interrupted"
+    assert "trial 1\n" in (Path(run["dir"]) / earlier["log"]).read_text()
+    assert log_of(run, 1) == "trial 1\n"
+
+
 def node_failure(mlbench, slurm):
     start_waiting_run(mlbench, nodes=2)
     slurm.run("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=test")
@@ -81,6 +101,9 @@ def controller_restart(mlbench, slurm):
     waiter = mlbench.start("wait")
     assert "cannot reach Slurm" in waiter.stderr.readline()
     slurm.control("start-daemon", "controller")
+    # A step that comes before the controller has heard from its node is put off for two minutes.
+    probe = f"srun --quiet --immediate=1 --overlap --jobid={job_id(run)} echo ready || true"
+    eventually(lambda: slurm.run("sh", "-c", probe), pause=1)
     assert [trial["attempt"] for trial in finish(mlbench, "wait")["trials"]] == [0, 0, 0]
     waiter.communicate(timeout=120)
     assert waiter.returncode == 0
@@ -148,6 +171,8 @@ def killed_submitter(mlbench, slurm):
 
 SCENARIOS = {
     time_limit: "",
+    hung_trial: "",
+    requeue: "",
     node_failure: "JobRequeue=0",
     node_failure_with_requeue: "",
     preemption: "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n"
@@ -193,6 +218,17 @@ def test_a_killed_collection_loses_nothing(mlbench, call):
     for _ in killed_at_each(mlbench, call, lambda _: ["list"]):
         assert mlbench.status() == run
         database.write_bytes(without_the_run)
+
+
+def test_a_local_job_is_found_after_its_submitter_is_killed(mlbench):
+    script = mlbench.benchmark("sleep 600")
+    for _ in killed_at_each(mlbench, "/^rename", lambda _: ["submit", script]):
+        if logs := list(mlbench.results.glob("*/jobs/0.log")):
+            break
+    assert json.loads(logs[0].with_suffix(".json").read_text())["handle"] is None
+    run = mlbench.json("cancel", logs[0].parent.parent)["runs"][0]
+    assert run["state"] == "cancelled"
+    assert not is_alive(job_id(run))
 
 
 def test_a_trial_that_converged_outlives_its_killed_runner(mlbench):

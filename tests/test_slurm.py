@@ -3,7 +3,6 @@
 import getpass
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -58,20 +57,6 @@ def test_scancel_counts_as_cancelling(on_slurm, cluster):
     run = on_slurm.json("wait", "latest", code=1)["runs"][0]
     assert run["state"] == "cancelled"
     assert [trial["state"] for trial in run["trials"]] == ["interrupted"]
-
-
-def test_a_requeue_keeps_finished_trials_and_sets_the_partial_one_aside(on_slurm, cluster):
-    script = "echo ${trial.index}; [ ${trial.index} = 0 ] || [ -e go ] || { touch up; sleep 600; }"
-    run = on_slurm.json("submit", on_slurm.benchmark(script, trials=2, nodes=1))["runs"][0]
-    eventually((on_slurm.folder / "up").exists)
-    (on_slurm.folder / "go").touch()
-    cluster.run("scontrol", "requeue", run["jobs"][0]["launcher_id"])
-    run = on_slurm.json("wait", "latest")["runs"][0]
-    assert [trial["attempt"] for trial in run["trials"]] == [0, 1]
-    (earlier,) = run["trials"][1]["earlier_attempts"]
-    assert earlier["state"] == "interrupted"
-    assert "1\n" in (Path(run["dir"]) / earlier["log"]).read_text()
-    assert log_of(run, 1) == "1\n"
 
 
 def test_an_enclosing_job_is_not_inherited_and_the_rest_is_never_stored(on_slurm):

@@ -97,9 +97,10 @@ Json encode_trials(const std::vector<AttemptRow>& attempts) {
 }  // namespace
 
 std::string run_list_json(const Results& results, const std::vector<RunRow>& runs) {
-  Json list = Json::array();
-  for (const RunRow& run : runs) list.push_back(encode(results, run));
-  return to_indented_text({{"runs", list}});
+  // A line for each run: there may be many thousands, and one tree of them all is slow to build.
+  Strings lines;
+  for (const RunRow& run : runs) lines.push_back("\n  " + to_one_line(encode(results, run)));
+  return fmt::format("{{\"runs\": [{}\n]}}\n", join(lines, ","));
 }
 
 std::string run_details_json(const Results& results, const std::vector<RunRow>& runs) {
