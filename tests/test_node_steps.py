@@ -101,6 +101,11 @@ def test_staging_checks_the_space_first(mlbench):
     assert not list(mlbench.folder.glob("disk/**/sparse"))
 
 
+def test_data_is_not_staged_into_itself(mlbench):
+    script = mlbench.benchmark("true", data={"dir": ".", "stage_to": "disk"})
+    assert "which it is to copy" in mlbench("submit", script, code=2).stderr
+
+
 @pytest.mark.parametrize(("refusing_node", "cleared"), [("none", True), ("n2", False)])
 def test_cache_clear_is_true_only_if_every_node_did(mlbench, cluster, refusing_node, cleared):
     caches = {"drop": True, "command": ["sh", "-c", f"[ {NODE} != {refusing_node} ]"]}

@@ -180,6 +180,11 @@ def test_the_user_outranks_a_config_script_and_is_told(mlbench):
     settings = json.loads(result.stdout)["runs"][0]["plan"]["settings"]
     keys = ["nodes", "gpus_per_node", "trials", "trial_time", "slurm.time", "env.NCCL_DEBUG"]
     assert [settings[key]["value"] for key in keys] == ["2", "2", "4", "10", "70", "INFO"]
+    assert "may take" not in result.stderr
+    result = mlbench("submit", script, "--system", "loopback", "--idle-time", 1800, "--dry-run")
+    assert (
+        "slurm.time is 35 min 00 s, but the trials and the idle time may take 50" in result.stderr
+    )
 
 
 def test_a_secret_that_a_config_script_passes_on_is_never_stored(anywhere):

@@ -14,15 +14,18 @@ std::optional<int64_t> time_limit_minutes(const Plan& plan) {
   if (const auto chosen = parse_slurm_time(plan.settings.text("slurm.time")))
     return minutes(*chosen);
   if (plan.trial_seconds() == 0) return std::nullopt;
-  const double idle = (plan.trials() - 1) * plan.settings.number("idle_time").value();
   const int64_t margin = parse_slurm_time(plan.settings.text("slurm.time_margin")).value_or(0);
-  return minutes(plan.trials() * plan.trial_seconds() + idle + margin);
+  return minutes(plan.longest_seconds() + margin);
 }
 
 }  // namespace
 
 int64_t Plan::trial_seconds() const {
   return parse_slurm_time(settings.text("trial_time")).value_or(0);
+}
+
+double Plan::longest_seconds() const {
+  return trials() * trial_seconds() + (trials() - 1) * settings.number("idle_time").value_or(0);
 }
 
 LaunchSettings Plan::launch_settings() const {

@@ -29,6 +29,8 @@ struct Plan {
   int64_t seed(int trial) const { return settings.integer("seed").value() + trial; }
   /// 0 if a trial may take any time.
   int64_t trial_seconds() const;
+  /// Of all the trials that have a limit, and the idle time between them.
+  double longest_seconds() const;
   LaunchSettings launch_settings() const;
 
   /// A key's items as they are in one trial.

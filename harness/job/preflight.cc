@@ -4,6 +4,7 @@
 #include "harness/job/staging.h"
 #include "harness/job/trial_step.h"
 #include "support/error.h"
+#include "support/units.h"
 
 namespace mlbench {
 namespace {
@@ -56,6 +57,26 @@ void check_container(const Plan& plan, const Path& run_directory, const Containe
   }
 }
 
+void check_staging(const Plan& plan) {
+  const std::string folder = staging_folder(plan).lexically_normal();
+  for (const StagedCopy& copy : staged_copies(plan)) {
+    if (!folder.starts_with((copy.source / "").native())) continue;
+    fail_at(
+        plan.settings.find("data.stage_to")->origin,
+        fmt::format("'data.stage_to' lies within {}, which it is to copy", copy.source.string()));
+  }
+}
+
+/// A limit from a script, say, knows nothing of our idle time.
+void warn_of_short_time_limit(const Plan& plan) {
+  const double limit = 60.0 * plan.launch_settings().time_limit_minutes.value_or(0);
+  if (plan.settings.text("launcher") != "slurm" || limit == 0 || limit >= plan.longest_seconds()) {
+    return;
+  }
+  warn(fmt::format("slurm.time is {}, but the trials and the idle time may take {}",
+                   format_duration(limit), format_duration(plan.longest_seconds())));
+}
+
 void check_workload(const Plan& plan, const Path& run_directory) {
   const Settings& settings = plan.settings;
   const Command command = plan.command("command", run_directory, 0);
@@ -88,6 +109,8 @@ void check_workload(const Plan& plan, const Path& run_directory) {
 std::string run_preflight(const Plan& plan, const Path& run_directory) {
   constexpr Seconds kTimeout(3600);
   check_workload(plan, run_directory);
+  check_staging(plan);
+  warn_of_short_time_limit(plan);
   for (const std::string& key : plan.settings.keys_in("hooks")) {
     if (key != "hooks.timeout") check_program(plan, key, plan.command(key, run_directory, 0));
   }
