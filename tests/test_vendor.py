@@ -227,11 +227,13 @@ def test_users_text_arrives_in_a_container_unchanged(anywhere):
         ({"config_script": "gone.sh"}, "", "gone.sh is no readable file"),
         ({"config_script": "s.sh"}, "if then", "syntax error"),
         ({"config_script": "s.sh"}, ': "${UNSET:?say which}"', "say which"),
+        ({"config_script": "s.sh"}, "\n", "s.sh is empty"),
+        ({"config_script": "s.sh"}, "#\rexport A=1\r", "Windows line ends"),
         ({"config_script": "s.sh"}, "exit 0", "stopped early"),
         ({"config_script": "s.sh"}, "export A=1\r\n", "Windows line ends"),
         ({"config_script": "s.sh"}, "DGXNNODES=two", "DGXNNODES of {folder}/s.sh: 'nodes' takes"),
         ({"batch_script": "s.sh"}, "#SBATCH --array=1-2", "has --array"),
-        ({"batch_script": "s.sh", "hooks.after_trial": "true"}, "", "cannot run between"),
+        ({"batch_script": "s.sh", "hooks.after_trial": "true"}, "true", "cannot run between"),
     ],
 )
 def test_what_would_waste_an_allocation_is_refused(mlbench, cluster, settings, script, message):

@@ -18,7 +18,8 @@ std::string read_script(const Settings& settings, const char* key) {
     fail_at(origin, fmt::format("the {} {} is no readable file", key, path));
   }
   std::string text = read_file(path);
-  if (text.find("\r\n") != std::string::npos || text.starts_with("\xef\xbb\xbf")) {
+  if (trim(text).empty()) fail_at(origin, fmt::format("the {} {} is empty", key, path));
+  if (text.find('\r') != std::string::npos || text.starts_with("\xef\xbb\xbf")) {
     fail_at(origin, fmt::format("the {} {} has Windows line ends or a byte order mark, which bash "
                                 "misreads; dos2unix removes them",
                                 key, path));
