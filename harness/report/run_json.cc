@@ -13,6 +13,7 @@ Json encode(const Results& results, const RunRow& run) {
           {"state", run.state},
           {"reason", text_or_null(run.reason)},
           {"group", run.group},
+          {"swept", text_or_null(run.swept)},
           {"benchmark", run.benchmark},
           {"preset", text_or_null(run.preset)},
           {"system", run.system},
@@ -35,6 +36,7 @@ Json encode(const JobRow& job) {
           {"launcher_id", text_or_null(job.launcher_id)},
           {"nodes", text_or_null(job.nodes)},
           {"submitted_ms", job.submitted_ms},
+          {"released_ms", job.released_ms},
           {"started_ms", job.started_ms},
           {"finished_ms", job.finished_ms}};
 }
@@ -95,9 +97,10 @@ Json encode_trials(const std::vector<AttemptRow>& attempts) {
 }  // namespace
 
 std::string run_list_json(const Results& results, const std::vector<RunRow>& runs) {
-  Json list = Json::array();
-  for (const RunRow& run : runs) list.push_back(encode(results, run));
-  return to_indented_text({{"runs", list}});
+  // A line for each run: there may be many thousands, and one tree of them all is slow to build.
+  Strings lines;
+  for (const RunRow& run : runs) lines.push_back("\n  " + to_one_line(encode(results, run)));
+  return fmt::format("{{\"runs\": [{}\n]}}\n", join(lines, ","));
 }
 
 std::string run_details_json(const Results& results, const std::vector<RunRow>& runs) {
