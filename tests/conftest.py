@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from cluster import ROUTES, Cluster
-
 from harness import ROOT, Mlbench
 
 

@@ -8,10 +8,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-
 from harness import BUILD, contents
 
 COMMANDS = ["submit", "list", "status", "logs", "wait", "cancel", "resume", "runtime", "db rebuild"]
+COMMANDS += ["check", "import", "export"]
 
 
 def query(mlbench, sql):

@@ -5,7 +5,6 @@ import signal
 
 import numpy
 import pytest
-
 from harness import assignments, eventually, log_of, records, values
 
 TINY = {"params.steps": 4, "params.target_auc": 0, "params.synthetic_eval_samples": 500}

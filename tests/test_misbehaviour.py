@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 from cluster import ROUTES, Cluster
-
 from harness import CONVERGES, Mlbench, eventually, is_alive, job_id, log_of, states
 
 # Trial 1 waits for the file "go". The first rank notes each trial that reaches its end.

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import pytest
-
 from harness import CONVERGES, eventually, job_id, log_of, states, values
 
 NODE = "$${SLURMD_NODENAME:-here}"

@@ -5,7 +5,6 @@ import re
 import shutil
 
 import pytest
-
 from harness import BUILD, eventually, job_id, log_of, mllog, states
 
 

@@ -6,7 +6,6 @@ import subprocess
 import urllib.request
 
 import pytest
-
 from harness import BUILD, eventually
 
 

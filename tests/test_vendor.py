@@ -7,7 +7,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from harness import CONVERGES, ODD_TEXT, assignments, eventually, job_id, log_of, states, values
 
 VENDOR = Path(__file__).parent / "vendor"
