@@ -41,7 +41,7 @@ std::unique_ptr<Source> make_gpu_source();
 /// The GPUs that a CUDA program started now would see.
 struct VisibleGpus {
   int count = 0;
-  std::optional<double> memory_bytes;  ///< Of the largest on the host.
+  std::optional<double> memory_bytes;  ///< Of the largest, so that nothing that fits is refused.
 };
 
 VisibleGpus detect_gpus();

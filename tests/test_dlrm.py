@@ -26,6 +26,14 @@ def raw_records(count):
     return words
 
 
+@pytest.fixture
+def with_cuda(mlbench):
+    check = mlbench("--device=cuda", program="mlbench-dlrm-preflight", code=None)
+    if "built without CUDA" in check.stderr:
+        pytest.skip("this build has no CUDA")
+    return mlbench
+
+
 def test_the_default_submission_converges(anywhere):
     run = anywhere.submit("dlrm_dcnv2")
     assert run["caveats"][:2] == ["synthetic data", "shrunken model"]
@@ -70,7 +78,7 @@ def test_the_criteo_sample_reaches_pytorchs_quality(mlbench, shared_data):
     # Rounding differs between processors, and moves a trial as much as its seed does: by 0.003.
     qualities = [trial["quality"] for trial in run["trials"]]
     assert max(qualities) >= 0.738
-    assert min(qualities) >= 0.725
+    assert numpy.mean(qualities) >= 0.735
     assert values(log_of(run), "train_samples") == [18103]
 
 
@@ -87,7 +95,8 @@ def test_a_raw_file_trains_alike_on_one_rank_and_three(mlbench):
     [
         ({"data.train": "absent.tsv"}, "absent.tsv: No such file or directory"),
         ({"preset": "criteo_sample"}, "set data.train and data.eval"),
-        ({"preset": "throughput", "gpus_per_node": 2, "gpu_memory_gb": 80}, "it needs 3 GPUs"),
+        ({"data.train": "/dev/null"}, "is a pipe or device"),
+        ({"params.device": "cuda"}, "the device is cuda, but"),
         ({"params.embedding_dim": 20}, "embedding_dim must be a multiple of 8"),
     ],
 )
@@ -96,11 +105,21 @@ def test_the_preflight_stops_a_doomed_submission(mlbench, settings, cause):
     assert not mlbench.results.exists()
 
 
-def test_dry_run_shows_the_placement(mlbench):
-    settings = {"preset": "throughput", "gpus_per_node": 8, "gpu_memory_gb": 80}
-    text = mlbench("submit", "dlrm_dcnv2", "--dry-run", *assignments(settings)).stdout
+def test_dry_run_shows_the_placement_or_how_many_gpus_it_takes(with_cuda):
+    command = ["submit", "dlrm_dcnv2", "--system", "example_1x8", "--dry-run"]
+    text = with_cuda(*command).stdout
     assert "Replicated tables: 3 5 6 7 8 12 13 15 16 17 18 24 25" in text
     assert "GPU 7: " in text
+    assert "it needs 3 GPUs" in with_cuda(*command, "--set", "gpus_per_node=2", code=2).stderr
+
+
+def test_the_log_counts_only_what_is_used_and_nothing_beyond_is_judged(mlbench):
+    words = raw_records(4096)
+    words[4 * 512, 0] = 7
+    words.tofile(mlbench.folder / "data.bin")
+    train(mlbench, TINY | {"data.train": "data.bin"})
+    held = train(mlbench, TINY | {"params.resident_batches": 2, "params.batch_size": 100})
+    assert values(log_of(held), "train_samples") == values(log_of(held), "eval_samples") == [200]
 
 
 def test_a_bad_record_on_one_rank_ends_all(anywhere):

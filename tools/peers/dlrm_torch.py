@@ -12,6 +12,7 @@ It trains on the first 20 batches of a HugeCTR raw file, held in memory, and pri
 
 import argparse
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -198,6 +199,7 @@ def main() -> None:
     records = torch.from_numpy(words).view(BATCHES, options.batch, RECORD_WORDS)
     work = Work(list(records), [min(rows, options.max_rows) for rows in MLPERF_ROWS])
     torch.manual_seed(0)
+    warnings.filterwarnings("ignore", "Sparse invariant checks")
     print(f"{modes[options.mode](work, options.steps):.4f}")
 
 

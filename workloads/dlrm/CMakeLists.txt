@@ -15,5 +15,5 @@ mlbench_program(mlbench-dlrm SOURCES feed.cc main.cc run_log.cc trainer.cc
 if(MLBENCH_HAVE_CUDA)
   add_subdirectory(cuda)
   target_link_libraries(mlbench-dlrm PRIVATE dlrm_cuda)
-  target_compile_definitions(mlbench-dlrm PRIVATE MLBENCH_HAVE_CUDA)
+  target_compile_definitions(dlrm_problem PUBLIC MLBENCH_HAVE_CUDA)
 endif()

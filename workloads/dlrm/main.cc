@@ -17,20 +17,16 @@ namespace {
 
 constexpr const char* kProgram = "mlbench-dlrm";
 
+/// Null if the rank is to use CPUs.
+std::unique_ptr<Device> open_gpu_if_wanted([[maybe_unused]] const Options& options,
+                                           [[maybe_unused]] const Ranks& ranks) {
 #ifdef MLBENCH_HAVE_CUDA
-bool has_gpus() { return cuda::device_count() > 0; }
-#else
-bool has_gpus() { return false; }
-std::unique_ptr<Device> open_gpu(const Ranks& /*ranks*/, int /*gpus_per_node*/, bool /*portable*/) {
-  throw InputError(
-      "this mlbench was built without CUDA; rebuild it with CUDA and NCCL, or set "
-      "gpus_per_node to 0 to train on CPUs");
-}
+  const bool takes_any = options.device == "auto" && options.gpus_per_node < 0;
+  if (options.uses_gpus() || (takes_any && cuda::device_count() > 0)) {
+    return open_gpu(ranks, options.gpus_per_node, options.portable_kernels);
+  }
 #endif
-
-bool wants_gpu(const Options& options) {
-  if (options.device != "auto") return options.device == "cuda";
-  return options.gpus_per_node < 0 ? has_gpus() : options.gpus_per_node > 0;
+  return nullptr;
 }
 
 /// Every rank must reach the same plan, so all go by the one with the least memory.
@@ -54,12 +50,14 @@ void log_provenance(const mllog::Writer& log, const Device& device, Precision pr
 int train(const Options& options, const Ranks& ranks) {
   const mllog::Writer log(ranks.is_first() ? stdout : nullptr);
   log_submission(log, options);
-  const Problem problem = load_problem(options);
+  options.validate();
   Watchdog watchdog(kProgram, ranks, Seconds(options.timeout));
+  const Problem problem = load_problem(options);
+  watchdog.note_progress();
 
-  const bool gpu = wants_gpu(options);
-  const std::unique_ptr<Device> device =
-      gpu ? open_gpu(ranks, options.gpus_per_node, options.portable_kernels) : open_cpus(ranks);
+  std::unique_ptr<Device> device = open_gpu_if_wanted(options, ranks);
+  const bool gpu = device != nullptr;
+  if (!gpu) device = open_cpus(ranks);
   const int hosts = share_of_host(ranks).hosts;
   Resources resources =
       resources_for(options, ranks.size(), (ranks.size() + hosts - 1) / hosts, gpu);

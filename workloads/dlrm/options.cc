@@ -7,6 +7,12 @@
 namespace mlbench::dlrm {
 namespace {
 
+#ifdef MLBENCH_HAVE_CUDA
+constexpr bool kBuiltWithCuda = true;
+#else
+constexpr bool kBuiltWithCuda = false;
+#endif
+
 void expect_choice(const char* name, const std::string& value, const Strings& choices) {
   if (contains(choices, value)) return;
   throw InputError("{} must be one of {}, not '{}'", name, join(choices, ", "), value);
@@ -44,6 +50,12 @@ Options::Options() {
 void Options::validate() const {
   expect_choice("device", device, {"auto", "cpu", "cuda"});
   expect_choice("precision", precision, {"auto", "fp32", "bf16"});
+  if (device == "cuda" && !kBuiltWithCuda) {
+    throw InputError("the device is cuda, but this mlbench was built without CUDA and NCCL");
+  }
+  if (device == "cuda" && gpus_per_node == 0)
+    throw InputError("the device is cuda, but gpus_per_node is 0");
+  expect_range("nodes", nodes, 1, 1e5);
   expect_range("nodes x ranks_per_node", 1.0 * nodes * ranks_per_node, 1, 1e5);
   expect_range("max_table_rows", max_table_rows, 0, INT32_MAX);
   expect_range("synthetic_train_samples", synthetic_train_samples, 1, 1e15);
@@ -84,6 +96,10 @@ int Options::global_batch(int ranks) const {
   const int64_t per_sample = std::max<int64_t>(record_words(spec.tables), spec.width() / 8);
   expect_range("the global batch", batch, 1, INT32_MAX / per_sample - ranks);
   return static_cast<int>(batch);
+}
+
+bool Options::uses_gpus() const {
+  return device == "cuda" || (kBuiltWithCuda && device == "auto" && gpus_per_node > 0);
 }
 
 Precision Options::precision_on(bool gpu) const {

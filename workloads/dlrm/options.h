@@ -61,6 +61,8 @@ struct Options {
   /// The model as the options give it, before the data and `max_table_rows` have their say.
   ModelSpec model() const;
   int global_batch(int ranks) const;
+  /// Without looking for any: `auto` with an unknown number of GPUs counts as no.
+  bool uses_gpus() const;
   Precision precision_on(bool gpu) const;
 };
 

@@ -20,10 +20,7 @@ int preflight(const Options& options) {
   check_both_ends(*problem.train);
   if (problem.eval) check_both_ends(*problem.eval);
 
-  const bool gpu =
-      options.device == "cuda" || (options.device == "auto" && options.gpus_per_node > 0);
-  if (gpu && options.gpus_per_node == 0)
-    throw InputError("the device is cuda, but gpus_per_node is 0");
+  const bool gpu = options.uses_gpus();
   Resources resources =
       resources_for(options, options.nodes * options.ranks_per_node, options.ranks_per_node, gpu);
   const ShardPlan plan = plan_within_memory(problem.spec, resources, options.replicate_below_rows);

@@ -40,6 +40,10 @@ void generate_data(const Options& options, Problem& problem) {
 void open_files(const Options& options, Problem& problem) {
   std::vector<Path> files = {options.train};
   if (!options.eval.empty()) files.emplace_back(options.eval);
+  for (const Path& file : files) {
+    if (fs::is_other(file))
+      throw InputError("{} is a pipe or device, but data are read more than once", file.string());
+  }
   const bool text = looks_like_text(files.front());
   if (looks_like_text(files.back()) != text) {
     throw InputError("of {} and {}, one is text and the other is not", options.train, options.eval);
@@ -75,6 +79,8 @@ void note_caveats(const Options& options, Problem& problem) {
   note(options.target_auc == 0, "no quality target");
   note(options.target_auc > 0 && options.target_auc < kMlperfTarget, "lowered target");
   note(options.resident_batches > 0, "resident batches");
+  note(options.device == "auto" && options.gpus_per_node > 0 && !options.uses_gpus(),
+       "on CPUs, as this build has no CUDA");
   note(options.freeze_tables, "frozen tables");
 }
 

@@ -1,5 +1,7 @@
 #include "workloads/dlrm/run_log.h"
 
+#include <algorithm>
+
 #include "support/process.h"
 
 namespace mlbench::dlrm {
@@ -29,8 +31,12 @@ void log_hyperparameters(const mllog::Writer& log, const Options& options, const
         "opt_learning_rate_decay_start_step", "opt_learning_rate_decay_steps"}) {
     log.event(unused, 0);
   }
-  log.event("train_samples", problem.train->samples());
-  log.event("eval_samples", problem.eval ? problem.eval->samples() : 0);
+  const auto samples_used = [&](const Dataset& data) {
+    const int64_t held = int64_t{options.resident_batches} * global_batch;
+    return held > 0 ? std::min(held, data.samples()) : data.samples();
+  };
+  log.event("train_samples", samples_used(*problem.train));
+  log.event("eval_samples", problem.eval ? samples_used(*problem.eval) : 0);
   for (const std::string& caveat : problem.caveats) log.event(mllog::kCaveatKey, caveat);
 }
 

@@ -88,9 +88,9 @@ void Trainer::train_until(int64_t last_step) {
     int64_t samples = 0;
     for (const int64_t end = std::min(step_ + kStepsBetweenChecks, last_step); step_ < end;
          ++step_) {
-      const Batch batch = train_.next();
-      backend_.train(batch);
-      samples += batch.global_samples;
+      batch_ = train_.next();
+      backend_.train(batch_);
+      samples += batch_.global_samples;
       watchdog_.note_progress();
     }
     samples_ += samples;
@@ -142,7 +142,7 @@ void Trainer::report_speed() {
              position());
 }
 
-/// Extra steps after `run_stop`, so that timing their parts slows nothing that counts.
+/// Repeats the last step after `run_stop`, so that timing its parts slows nothing that counts.
 void Trainer::report_phases() {
   constexpr int kSteps = 3;
   const std::pair<const char*, double PhaseTimes::*> phases[] = {
@@ -153,7 +153,7 @@ void Trainer::report_phases() {
       {"optimizer", &PhaseTimes::optimizer}};
   std::vector<PhaseTimes> steps(kSteps);
   for (PhaseTimes& times : steps) {
-    times = backend_.train_and_time(train_.next());
+    times = backend_.train_and_time(batch_);
     watchdog_.note_progress();
   }
 

@@ -39,6 +39,7 @@ class Trainer {
   Feed train_;
   std::optional<Feed> eval_;
 
+  Batch batch_;  ///< The last one trained on.
   int64_t step_ = 0;
   int64_t samples_ = 0;
   double training_seconds_ = 0;

@@ -62,6 +62,10 @@ Gpu claim_gpu(int gpus_per_node) {
   const std::vector<std::string> uuids = world.gather(uuid);
   Gpu gpu{.ranks_on_it = static_cast<int>(std::count(uuids.begin(), uuids.end(), uuid)),
           .any_shared = std::set(uuids.begin(), uuids.end()).size() < uuids.size()};
+  if (gpu.ranks_on_it > 1 && share.count <= gpus_per_node) {
+    throw Error("{} shows only {} where gpus_per_node is {}", node_name(), count_of(count, "GPU"),
+                gpus_per_node);
+  }
   if (gpu.any_shared) let_nccl_share_gpus(world, share.hosts);
 
   size_t free = 0;

@@ -19,7 +19,7 @@ struct Gpu {
 
 /// Gives the ranks of each host its GPUs in turn, using at most `gpus_per_node` if that is
 /// positive, and makes this rank's the current one. Collective over all ranks. Throws Error if
-/// there is none.
+/// there are too few.
 Gpu claim_gpu(int gpus_per_node);
 
 /// Of the current GPU.

@@ -17,6 +17,7 @@ namespace mlbench::dlrm {
 namespace {
 
 constexpr int kIdColumns = 26;
+constexpr size_t kIdDigits = 8;
 constexpr int kFields = kFirstIdWord + kIdColumns;
 
 /// A sample before its ids become bags.
@@ -30,6 +31,7 @@ Fields split_fields(std::string_view line) {
   const size_t separator =
       line.find('\t') != line.npos ? line.find('\t') : line.find_first_of(";,");
   Fields fields = split(line, separator != line.npos ? line[separator] : '\t');
+  if (fields.size() == kFields + 1 && trim(fields.back()).empty()) fields.pop_back();
   for (std::string_view& field : fields) {
     field = trim(field);
     if (field.size() >= 2 && field.front() == '"' && field.back() == '"') {
@@ -57,6 +59,9 @@ class Parser {
       if (rows.empty() && is_header(fields)) continue;
       try {
         rows.push_back(parse(fields));
+        if (!reader.line_ended() && fields.back().size() % kIdDigits != 0) {
+          throw InputError("the file is cut off within its last id");
+        }
       } catch (const InputError& error) {
         throw InputError("{}:{}: {}", file.string(), reader.line_number(), error.what());
       }

@@ -75,6 +75,7 @@ TEST_F(CriteoTextTest, NamesTheLineAndCauseOfAMistake) {
   EXPECT_THAT(error_in(line("0", "1", "zz")), HasSubstr("field 15 is 'zz', not a hex id"));
   EXPECT_THAT(error_in(good.substr(2)), HasSubstr("are the labels missing?"));
   EXPECT_THAT(error_in(good + "0\t1\t"), HasSubstr("0.tsv:2: 3 fields where Criteo text has 40"));
+  EXPECT_THAT(error_in(good.substr(0, good.size() - 1)), HasSubstr("cut off within its last id"));
   EXPECT_THAT(error_in("\n"), HasSubstr("has no samples"));
 }
 

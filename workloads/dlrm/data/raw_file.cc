@@ -1,7 +1,7 @@
 #include "workloads/dlrm/data/raw_file.h"
 
 #include <fcntl.h>
-#include <sys/uio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -67,7 +67,8 @@ class RawFile : public Dataset {
     const int64_t begin = first * static_cast<int64_t>(record_bytes());
     const size_t size = count * record_bytes();
     const size_t lead = begin % kBufferAlignment;
-    const bool read_directly = direct_.descriptor() >= 0 && !is_cached(begin + size / 2) &&
+    const bool read_directly = direct_.descriptor() >= 0 &&
+                               !(cache_is_visible_ && seems_cached(begin + size / 2)) &&
                                fill(direct_, begin - lead, lead + size, buffer, kBufferAlignment);
     if (!read_directly && !fill(cached_, begin, size, buffer + lead, 1)) {
       throw InputError("cannot read {} at sample {}: {}", path_.string(), first,
@@ -79,10 +80,16 @@ class RawFile : public Dataset {
   }
 
  private:
-  bool is_cached(int64_t offset) const {
-    char byte = 0;
-    const iovec target{&byte, 1};
-    return preadv2(cached_.descriptor(), &target, 1, offset, RWF_NOWAIT) == 1;
+  /// Unlike a read that does not wait, this brings nothing into the cache.
+  bool seems_cached(int64_t offset) const {
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    void* mapped =
+        mmap(nullptr, page, PROT_READ, MAP_SHARED, cached_.descriptor(), offset / page * page);
+    if (mapped == MAP_FAILED) return false;
+    unsigned char resident = 0;
+    mincore(mapped, page, &resident);
+    munmap(mapped, page);
+    return (resident & 1) != 0;
   }
 
   /// Reads at least `size` bytes, asking for whole multiples of `granule`.
@@ -119,6 +126,9 @@ class RawFile : public Dataset {
   File cached_;
   File direct_;
   WordRules rules_;
+  /// Of a file that we may not write, Linux calls every page cached, even one past its end.
+  bool cache_is_visible_ =
+      !seems_cached(samples() * static_cast<int64_t>(record_bytes()) + (1 << 30));
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "support/process.h"
 #include "support/testing.h"
 #include "workloads/dlrm/data/synthetic.h"
 #include "workloads/dlrm/data/testing.h"
@@ -51,6 +52,19 @@ TEST_F(RawFileTest, ReadsTheSameFromThePageCache) {
   const auto data = stored_at(3);
   read_file(path_);
   EXPECT_EQ(words_of(*data, 3, 500), words_);
+}
+
+TEST_F(RawFileTest, PassAfterPassLeavesTheFileOutOfThePageCache) {
+  const auto data = stored_at(0);
+  const auto cached_bytes = [&] {
+    const Command fincore{.argv = {"fincore", "--bytes", "--noheadings", "--output=RES", path_}};
+    return parse_integer(trim(capture(fincore, Seconds(10)).output));
+  };
+  if (File(open(path_.c_str(), O_RDONLY | O_DIRECT)).descriptor() < 0 || cached_bytes() != 0) {
+    GTEST_SKIP() << "this file system cannot bypass the page cache";
+  }
+  for (int pass = 0; pass < 3; ++pass) EXPECT_EQ(words_of(*data, 0, 500), words_);
+  EXPECT_EQ(cached_bytes(), 0);
 }
 
 TEST_F(RawFileTest, NamesTheSampleAndCauseOfABadRecord) {

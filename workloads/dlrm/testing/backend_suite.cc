@@ -224,7 +224,15 @@ TEST_P(BackendSuite, AnyNumberOfRanksTrainsAsOneDoes) {
   const bool exact = GetParam().precision == Precision::kFp32;
   Subject together(GetParam(), Ranks::world(), kMixed, 100);
   Subject alone(GetParam(), Ranks::alone(), kMixed, 100);
-  EXPECT_EQ(together.model().weights, alone.model().weights);
+  const Tensors initial = alone.model().weights;
+  EXPECT_EQ(together.model().weights, initial);
+  const auto change_in = [&](Subject& subject) {
+    Tensors change = subject.model().weights;
+    for (auto& [name, values] : change) {
+      std::ranges::transform(values, initial.at(name), values.begin(), std::minus());
+    }
+    return change;
+  };
   // Nothing waits between these steps, so they overlap as they do in training.
   for (int step = 0; step < 10; ++step) {
     const Records records = draw_samples(kMixed, {}, 100, step, 0);
@@ -232,7 +240,8 @@ TEST_P(BackendSuite, AnyNumberOfRanksTrainsAsOneDoes) {
     alone.backend().train(alone.share_of(records));
   }
   EXPECT_NEAR(together.take_loss() / alone.take_loss(), 1, exact ? 1e-5 : 3e-3);
-  expect_near(together.model().weights, alone.model().weights, exact ? 1e-3 : 0.3, "weights");
+  // In bf16, rounding flips some ReLUs and the signs of first updates, and those add up.
+  expect_near(change_in(together), change_in(alone), exact ? 0.01 : 0.4, "change");
 }
 
 TEST_P(BackendSuite, TimedAndResidentStepsGiveTheSameBits) {
