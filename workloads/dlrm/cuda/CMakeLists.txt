@@ -13,5 +13,6 @@ mlbench_library(dlrm_cuda
   USES cuda_common dlrm_data dlrm_model)
 
 mlbench_test(dlrm_cuda_test GPU SOURCES backend_test.cc USES dlrm_backend_suite dlrm_cuda RANKS 1 2 3)
-mlbench_test(dlrm_kernels_test GPU SOURCES kernels/fused_product_test.cc USES dlrm_cuda)
+mlbench_test(dlrm_kernels_test GPU SOURCES kernels/fused_product_test.cc kernels/sparse_update_test.cc
+             USES dlrm_cuda)
 set_source_files_properties(kernels/fused_product_test.cc PROPERTIES COMPILE_OPTIONS -O2)
