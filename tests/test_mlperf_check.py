@@ -269,3 +269,11 @@ def test_a_site_can_extend_a_ruleset_and_a_slip_in_it_is_named(mlbench):
     rules.write_text(rules.read_text().replace("least", "lest"))
     error = mlbench("check", folder, "--ruleset", rules, code=2).stderr
     assert "site.yaml:3" in error and "did you mean 'at_least'?" in error
+
+
+def test_logs_of_another_benchmark_fail_their_set(mlbench, check):
+    folder = write_set(mlbench.folder / "dlrm_dcnv2", range(1, 11))
+    assert check(folder)[0]["passed"]
+    write_files(folder, {"result_9.txt": run_log(9, 1, benchmark="llama2_70b_lora")})
+    assert "benchmark" in keys_of(check(folder)[0])
+    assert "another benchmark: result_9.txt (llama2_70b_lora)" in mlbench("runtime", folder).stdout

@@ -210,14 +210,93 @@ def test_a_log_larger_than_the_memory_allowed_is_scored(mlbench):
     assert mlbench.json("runtime", log, preexec_fn=limit)["sets"][0]["mean_minutes"] == 2
 
 
+def test_a_folder_with_no_log_exits_with_2(mlbench):
+    folder = write_files(mlbench.folder / "logs", {"notes.txt": "nothing"})
+    assert "holds no MLPerf log" in mlbench("runtime", folder, code=2).stderr
+
+
 @pytest.mark.parametrize(
-    ("files", "message"),
+    ("text", "message"),
     [
-        ({"notes.txt": "nothing"}, "holds no MLPerf log"),
-        ({"a.log": run_log(0, 1), "scaling.json": '{\n"a": 1,}'}, "scaling.json:2: not valid JSON"),
-        ({"a.log": run_log(0, 1), "scaling.json": '{"scaling_factor": 0}'}, "a positive number"),
+        ('{\n"a": 1,}', "scaling.json:2: not valid JSON"),
+        ('{"scaling_factor": 0}', "a positive number"),
     ],
 )
-def test_bad_input_exits_with_2(mlbench, files, message):
-    folder = write_files(mlbench.folder / "logs", files)
-    assert message in mlbench("runtime", folder, code=2).stderr
+def test_a_bad_scaling_file_costs_only_its_own_set_the_score(mlbench, text, message):
+    write_files(write_set(mlbench.folder / "tree/bad", TEN), {"scaling.json": text})
+    write_set(mlbench.folder / "tree/good", TEN)
+    bad, good = mlbench.json("runtime", "tree", code=1)["sets"]
+    assert (bad["score_minutes"], good["score_minutes"]) == (None, 5.5)
+    assert message in bad["warnings"][0]
+    mlbench("import", "tree/bad")
+    assert mlbench.json("runtime", "latest", code=1)["sets"][0]["score_minutes"] is None
+
+
+def test_a_trial_that_died_before_its_first_record_does_not_vanish(mlbench):
+    cut = ':::MLLOG {"time_ms": 17'
+    files = {
+        "7_1.log": run_log(0, 1),
+        "7_raw_1.log": cut,
+        "7_2.log": cut,
+        "7_3.log": "srun: error: no nodes\n",
+        "7_4.log.gz": gzip.compress(run_log(3, 1).encode())[:12],
+        "times.sh": 'grep ":::MLLOG " *.log\n',
+    }
+    logdir = write_files(mlbench.folder / "logdir", files)
+    scored = score(mlbench, logdir, code=1)
+    assert [run["reason"] for run in scored["runs"]] == [
+        None,
+        "7_2.log:1: the record is cut off",
+        "7_4.log.gz:1: the gzip data are damaged or cut off",
+    ]
+    silent, twin = scored["warnings"]
+    assert silent.startswith("7_3.log") and "srun: error: no nodes" in silent
+    assert twin.startswith("7_raw_1.log")
+    assert score(mlbench, logdir / "7_2.log", code=1)["runs"][0]["status"] == "failed"
+
+
+def test_success_short_of_the_target_gets_a_warning_unless_it_has_a_caveat(mlbench):
+    met = run_log(0, 1).replace("open", "closed")
+    missed = met.replace("0.81", "0.7")
+    for log, warns in [
+        (met, False),
+        (missed, True),
+        (line("mlbench_caveat", 0, "small") + missed, False),
+    ]:
+        scored = score(mlbench, write_files(mlbench.folder / "logs", {"1.log": log}))
+        assert scored["runs"][0]["converged"]
+        assert ("final quality is 0.7 and the target is" in str(scored["warnings"])) == warns
+
+
+def test_disqualified_runs_explain_a_missing_score(mlbench):
+    folder = write_set(mlbench.folder / "set", TEN)
+    write_files(folder, {f"result_{i}.txt": line("init_start", i) + run_log(i, 1) for i in (0, 1)})
+    assert [run["disqualified"] for run in score(mlbench, folder)["runs"][:3]] == [
+        True,
+        True,
+        False,
+    ]
+    assert "10 of 10, but 2 disqualified" in mlbench("runtime", folder).stdout
+
+
+@pytest.mark.parametrize(
+    ("ending", "doubt"),
+    [
+        ("", "node_0.txt has no power_measurement_stop"),
+        (':::MLLOG {"ti\n' + line("power_measurement_stop", 1000), "node_0.txt:3: "),
+    ],
+)
+def test_energy_from_a_broken_power_log_gets_a_warning(mlbench, ending, doubt):
+    node = line("power_measurement_start", 0) + line("power_reading", 1000, 10) + ending
+    folder = write_files(
+        write_set(mlbench.folder / "set", [1]), {"power/result_0/node_0.txt": node}
+    )
+    scored = score(mlbench, folder)
+    assert scored["runs"][0]["energy_joules"] == 600
+    assert doubt in scored["warnings"][0]
+
+
+def test_csv_is_utf8(mlbench):
+    log = run_log(0, 1, None).encode() + b"caf\xc3\xa9 \xff\xe2\x82\n"
+    folder = write_files(mlbench.folder / "logs", {"1.log": log})
+    assert "caf\u00e9 \ufffd" in mlbench("runtime", folder, "--csv", code=1).stdout

@@ -2,11 +2,12 @@
 
 import gzip
 import json
+import shutil
 from pathlib import Path
 
 import mlperf_official as official
 import pytest
-from harness import assignments, contents
+from harness import assignments, contents, eventually
 from mlperf_logs import DELL_B300, copy_set, line, run_log, write_files, write_set
 
 SMALL_DLRM = {
@@ -207,3 +208,69 @@ def test_the_mlperf_keys_of_a_system_file_describe_the_submission(mlbench):
 def test_export_refuses_and_writes_nothing(mlbench, changed, arguments, message):
     mlbench("import", write_files(write_set(mlbench.folder / "set", range(1, 11)), changed))
     assert message in refusal(mlbench, "latest", *arguments)
+
+
+@pytest.mark.parametrize("names", [["ssd"] * 5, ["dlrm_dcnv2"] * 5, ["x", "y", "", "x", "y"]])
+def test_an_import_keeps_the_benchmark_that_its_folder_named(mlbench, names):
+    logs = {f"result_{i}.txt": run_log(i, i + 1, benchmark=name) for i, name in enumerate(names)}
+    mlbench("import", write_files(mlbench.folder / "retinanet", logs))
+    (copy,) = mlbench.json("runtime", "latest")["sets"]
+    assert (copy["benchmark"], copy["runs_required"], copy["score_minutes"]) == ("retinanet", 5, 3)
+
+
+def test_export_pools_only_runs_whose_descriptions_agree(mlbench):
+    def run(name, first_trial, description):
+        folder = write_set(mlbench.folder / name, range(1, 6), first_trial)
+        write_files(folder, {"s.json": description})
+        return imported(mlbench, folder, "--set", f"mlperf.description={name}/s.json")[0]
+
+    a = run("a", 0, '{"cooling": "air", "number_of_nodes": 1}')
+    b = run("b", 5, '{"cooling": "water", "number_of_nodes": 1}')
+    c = run("c", 10, '{"number_of_nodes": "1", "cooling": "air"}')
+    assert "cooling is 'air' in one and 'water'" in refusal(mlbench, a, b)
+    mlbench("export", a, c, "-o", "out")
+
+
+def test_export_warns_of_blank_counts_and_of_a_stale_readme(mlbench):
+    first = imported(mlbench, write_set(mlbench.folder / "a", range(1, 11)))
+    warnings = mlbench("export", *first, "-o", "out").stderr
+    assert "whole numbers for: number_of_nodes, host_processors_per_node, accel" in warnings
+    assert "README" not in warnings
+    shutil.rmtree(mlbench.folder / "out/Acme/results")
+    second = imported(mlbench, write_set(mlbench.folder / "b", range(1, 11), 10))
+    assert "README.md is kept, but differs" in mlbench("export", *second, "-o", "out").stderr
+
+
+def test_a_second_import_names_the_options_that_it_did_not_apply(mlbench):
+    folder = write_set(mlbench.folder / "set", [1])
+    for _ in range(2):
+        assert not mlbench("import", folder, "--tag", "a", "--set", "mlperf.submitter=A").stderr
+    warning = mlbench("import", folder, "--tag", "b", "--set", "mlperf.submitter=B").stderr
+    assert "already there: --tag b, mlperf.submitter=B" in warning
+
+
+def test_a_copied_run_takes_tags_and_is_not_mistaken_for_its_resumption(mlbench):
+    log = write_files(mlbench.folder, {"log": run_log(0, 2, None)}) / "log"
+    script = mlbench.benchmark(f"cat {log}; grep -q run_stop {log} || sleep 60")
+    theirs = ("latest", "--results", "theirs")
+    with mlbench.start("submit", script, "--results", "theirs") as submitter:
+        eventually(lambda: "running for" in mlbench("runtime", *theirs, code=None).stdout)
+        mlbench("cancel", *theirs)
+        submitter.communicate()
+    ids = imported(mlbench, "theirs", "--tag", "far")
+    assert [run["id"] for run in mlbench.json("list", "--tag", "far")["runs"]] == ids
+    assert imported(mlbench, "theirs") == ids
+    log.write_text(run_log(0, 2))
+    mlbench("resume", *theirs)
+    assert "has changed since it was imported" in mlbench("import", "theirs", code=2).stderr
+    shutil.rmtree(mlbench.results / ids[0])
+    assert imported(mlbench, "theirs") == ids
+    assert mlbench.status(ids[0])["mean_minutes"] == 2
+
+
+def test_a_foreign_plan_and_a_cut_gzip_do_not_block_an_import(mlbench):
+    files = {"plan.json": "{}", "result_1.txt.gz": gzip.compress(run_log(1, 1).encode())[:-4]}
+    folder = write_files(write_set(mlbench.folder / "set", [1]), files)
+    assert imported(mlbench, folder) == imported(mlbench, folder)
+    runs = mlbench.json("runtime", "latest", code=1)["sets"][0]["runs"]
+    assert [run["status"] for run in runs] == ["converged", "failed"]

@@ -2,6 +2,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/log_targets.h"
+#include "harness/mlperf/find_sets.h"
 #include "harness/mlperf/submission_tree.h"
 #include "harness/report/mlperf_json.h"
 #include "harness/report/table.h"
@@ -21,7 +22,7 @@ struct ExportOptions : CommonOptions {
 std::vector<RunState> distinct_runs(const ExportOptions& options) {
   std::vector<RunState> runs;
   for (const std::string& target : options.targets) {
-    if (fs::is_directory(target) && !RunDirectory(target).has_plan()) {
+    if (fs::is_directory(target) && !mlperf::is_run_directory(target)) {
       throw InputError("{} is no run; bring its logs in with mlbench import first", target);
     }
     for (RunState& run : runs_named(target, options)) {

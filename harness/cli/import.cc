@@ -28,6 +28,17 @@ void warn_of(const mlperf::ResultSet& set) {
   }
 }
 
+void warn_of_options(const mlperf::Imported& run) {
+  if (run.not_applied.empty()) return;
+  warn(printable(fmt::format(
+      "not applied to {}, which {}: {}. Give --system and --set to export{}",
+      run.directory.filename().string(), run.is_new ? "keeps its own plan" : "was already there",
+      join(run.not_applied, ", "),
+      run.is_new
+          ? ""
+          : ", or remove " + run.directory.string() + " and import it again from elsewhere")));
+}
+
 int import_command(const ImportOptions& options) {
   mlperf::Importer importer(options.results_folder(), {options.system, options.assignments},
                             options.tags);
@@ -37,6 +48,7 @@ int import_command(const ImportOptions& options) {
   for (const auto& set : mlperf::find_sets({options.paths.begin(), options.paths.end()}, rules)) {
     try {
       if (runs.emplace_back(importer.add(set)).is_new) warn_of(set);
+      warn_of_options(runs.back());
     } catch (const InputError& error) {
       // The rest of a tree is still of use.
       warn(printable(fmt::format("{} is not imported: {}", set.path.string(), error.what())));

@@ -28,7 +28,8 @@ int runtime_command(const RuntimeOptions& options) {
       warn(printable(set.path.string() + ": " + warning));
     }
     const bool all_converged = !set.runs.empty() && set.converged() == std::ssize(set.runs);
-    all_good &= set.score_minutes() || (all_converged && !options.require_score);
+    all_good &=
+        set.score_minutes() || (all_converged && !options.require_score && !set.scaling_unreadable);
   }
   return all_good ? 0 : 1;
 }

@@ -27,6 +27,14 @@ class PowerLog : public mllog::LogListener {
     return efficiency_ * *estimate_;
   }
 
+  void add_doubt(Strings& doubts) const {
+    if (!damage_.empty()) {
+      doubts.push_back(damage_);
+    } else if (start_ms_ && !ended_) {
+      doubts.push_back(file_.filename().string() + " has no power_measurement_stop");
+    }
+  }
+
   void on_record(const mllog::RecordView& record, int64_t line) override {
     if (ended_) return;
     if (record.key == "power_measurement_start") {
@@ -48,7 +56,9 @@ class PowerLog : public mllog::LogListener {
   }
 
   /// As officially, the next reading covers the interval of one that is lost.
-  void on_damage(std::string_view /*what*/, int64_t /*line*/, bool /*at_end*/) override {}
+  void on_damage(std::string_view what, int64_t line, bool /*at_end*/) override {
+    if (!ended_ && damage_.empty()) damage_ = mllog::describe_at(file_, line, what);
+  }
 
  private:
   double number_in(const mllog::RecordView& record, int64_t line) const {
@@ -58,6 +68,7 @@ class PowerLog : public mllog::LogListener {
   }
 
   Path file_;
+  std::string damage_;
   std::optional<double> start_ms_;
   std::optional<double> estimate_;
   double previous_ms_ = 0;
@@ -75,18 +86,19 @@ Path power_folder_of(const Path& log) {
   return log.parent_path() / "power" / name.stem();
 }
 
-double mean_watts(const Path& power_folder) {
+double mean_watts(const Path& power_folder, Strings& doubts) {
   double watts = 0;
   bool has_a_node = false;
   for (const Path& file : list_folder(power_folder)) {
     const std::string name = file.filename();
     const bool zipped = name.ends_with(".txt.gz");
     if (zipped ? fs::exists(power_folder / file.stem()) : !name.ends_with(".txt")) continue;
-    if (name.starts_with("sw_")) watts += PowerLog(file).switch_watts();
-    if (name.starts_with("node_")) {
-      watts += PowerLog(file).node_watts();
-      has_a_node = true;
-    }
+    const bool is_node = name.starts_with("node_");
+    if (!is_node && !name.starts_with("sw_")) continue;
+    const PowerLog log(file);
+    watts += is_node ? log.node_watts() : log.switch_watts();
+    log.add_doubt(doubts);
+    has_a_node |= is_node;
   }
   if (!has_a_node) throw InputError("{} has no node_<j>.txt", power_folder.string());
   return watts;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace mlbench::mlperf {
 
@@ -8,7 +9,8 @@ namespace mlbench::mlperf {
 Path power_folder_of(const Path& log);
 
 /// The mean draw of all nodes and switches in such a folder, by the summarizer's formula of May
-/// 2024. Throws InputError if a file gives none.
-double mean_watts(const Path& power_folder);
+/// 2024. Throws InputError if a file gives none; adds to `doubts` for one that is damaged or cut
+/// off.
+double mean_watts(const Path& power_folder, Strings& doubts);
 
 }  // namespace mlbench::mlperf

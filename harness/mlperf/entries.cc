@@ -53,6 +53,24 @@ void require_one_configuration(const RunState& a, const RunState& b, const Submi
   }
 }
 
+void require_one_system(const RunState& a, const RunState& b, const SubmissionKeys& keys) {
+  const auto read = [&](const RunState& run) {
+    SystemDescription description(key_of(run, keys, "description"));
+    // The keys overrule these two.
+    description.set("division", "");
+    if (!key_of(run, keys, "submitter").empty()) description.set("submitter", "");
+    return description;
+  };
+  const SystemDescription x = read(a);
+  const SystemDescription y = read(b);
+  const std::string field = x.difference_from(y);
+  if (field.empty()) return;
+  throw InputError(
+      "{} and {} cannot be pooled: the system description's {} is '{}' in one and '{}' in the "
+      "other; if they ran on one system, add --set mlperf.description=FILE",
+      a.directory.id(), b.directory.id(), field, x.text(field), y.text(field));
+}
+
 /// A folder that was imported again after it had grown holds some runs a second time.
 void add_runs(const ResultSet& more, std::vector<LoggedRun>& runs) {
   const ptrdiff_t earlier = std::ssize(runs);
@@ -74,6 +92,9 @@ void check_pool(const Entry& entry, const Ruleset& ruleset) {
   if (entry.division == "closed" && !pool.caveats().empty()) {
     throw InputError("the closed division needs the real model and data, but these runs have: {}",
                      join(pool.caveats(), ", "));
+  }
+  if (const std::string mismatch = pool.benchmark_mismatch(); !mismatch.empty()) {
+    throw InputError("{}", mismatch);
   }
   std::vector<LogCheck> logs;
   std::map<std::string, std::pair<std::string, Path>> hyperparameters;
@@ -157,6 +178,12 @@ void describe_system(Entry& entry, const RunState& run, const SubmissionKeys& ke
                     "mlperf.description names: {}",
                     count_of(std::ssize(missing), "field"), join(missing, ", ")));
   }
+  if (const Strings counts = description.unreadable_counts(); !counts.empty()) {
+    entry.warnings.push_back(
+        "the official result summarizer will crash unless the system description has whole numbers "
+        "for: " +
+        join(counts, ", "));
+  }
   entry.description = description.to_json();
 }
 
@@ -185,6 +212,7 @@ std::vector<Entry> prepare_entries(const std::vector<RunState>& runs, const Subm
                .settings = run.plan.settings}};
     }
     require_one_configuration(*pool.first, run, keys);
+    require_one_system(*pool.first, run, keys);
     add_runs(set, pool.entry.set.runs);
   }
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "harness/mlperf/import.h"
 #include "harness/mlperf/log_folder.h"
 #include "support/error.h"
 
@@ -19,10 +20,6 @@ struct Task {
   std::vector<ResultSet> sets;
   std::exception_ptr error;
 };
-
-bool is_run_directory(const Path& folder) {
-  return RunDirectory(folder).has_plan() && fs::is_directory(folder / "jobs");
-}
 
 class Walk {
  public:
@@ -73,8 +70,9 @@ class Walk {
 };
 
 bool has_records(const ResultSet& set) {
-  return std::any_of(set.runs.begin(), set.runs.end(),
-                     [](const LoggedRun& run) { return run.log.records > 0; });
+  return std::any_of(set.runs.begin(), set.runs.end(), [](const LoggedRun& run) {
+    return run.log.records > 0 || !run.log.damage.empty();
+  });
 }
 
 void perform(Task& task, const Path& target, const ScoringRules& rules) {
@@ -119,6 +117,10 @@ void perform_all(std::vector<Task>& tasks, const std::vector<Path>& paths,
 
 }  // namespace
 
+bool is_run_directory(const Path& folder) {
+  return RunDirectory(folder).has_plan() && fs::is_directory(folder / "jobs");
+}
+
 std::vector<ResultSet> find_sets(const std::vector<Path>& paths, const ScoringRules& rules) {
   Walk walk;
   std::set<size_t> barren;
@@ -146,6 +148,10 @@ std::vector<ResultSet> find_sets(const std::vector<Path>& paths, const ScoringRu
 
 ResultSet read_run(const RunState& run, const ScoringRules& rules) {
   LogFolder folder{run.directory.path()};
+  // The folder that named an imported set is not there to do so again.
+  if (!run.plan.settings.text(kFingerprintKey).empty()) {
+    folder.benchmark = run.plan.settings.text("mlperf.benchmark");
+  }
   std::map<Path, const Attempt*> attempts;
   for (int trial = 0; trial < run.plan.trials(); ++trial) {
     const Path file = run.directory.result_file(trial);
@@ -155,11 +161,12 @@ ResultSet read_run(const RunState& run, const ScoringRules& rules) {
   }
   std::vector<ResultSet> found = read_log_folder(folder, rules);
   ResultSet set = found.empty() ? ResultSet{folder.path} : std::move(found[0]);
+  if (set.benchmark.empty()) set.benchmark = run.plan.settings.text("mlperf.benchmark");
   for (size_t i = 1; i < found.size(); ++i) {
-    set.warnings.push_back(fmt::format("some logs are of {}", found[i].benchmark));
     set.runs.insert(set.runs.end(), found[i].runs.begin(), found[i].runs.end());
   }
-  if (set.benchmark.empty()) set.benchmark = run.plan.settings.text("mlperf.benchmark");
+  const std::string mismatch = set.benchmark_mismatch();
+  if (!mismatch.empty() && !contains(set.warnings, mismatch)) set.warnings.push_back(mismatch);
   if (rules.contains(set.benchmark)) set.rule = rules.at(set.benchmark);
   if (set.runs.empty()) {
     set.warnings.push_back(fmt::format("no trial has begun; the run is {}", run.verdict().state));

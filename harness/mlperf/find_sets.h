@@ -7,6 +7,9 @@
 
 namespace mlbench::mlperf {
 
+/// Other programs write a `plan.json` too, so a run also needs its `jobs/`.
+bool is_run_directory(const Path& folder);
+
 /// The sets in some logs, folders, run directories and trees of those. Logs that are named one by
 /// one form a set with those of the same folder. Throws InputError for a path that holds none.
 std::vector<ResultSet> find_sets(const std::vector<Path>& paths, const ScoringRules& rules);

@@ -8,6 +8,7 @@
 #include "harness/config/schema.h"
 #include "harness/job/results.h"
 #include "harness/job/run_state.h"
+#include "harness/mlperf/find_sets.h"
 #include "harness/mlperf/log_files.h"
 #include "harness/mlperf/system_description.h"
 #include "support/error.h"
@@ -113,11 +114,54 @@ void write_records(const RunDirectory& directory, const ResultSet& set, int64_t 
   directory.write_status(0, job);
 }
 
+/// What a resumption changes. Tags are left out, as a copy may have more.
+auto progress_of(const RunDirectory& run) {
+  Plan plan = run.read_plan();
+  plan.tags.clear();
+  std::vector<LogFile> logs;
+  for (int trial = 0; trial < plan.trials(); ++trial) {
+    const Path file = run.result_file(trial);
+    if (fs::exists(file)) logs.push_back({file, file.filename()});
+  }
+  return std::tuple(plan_to_json(plan), run.read_jobs().size(), run.read_attempts().size(),
+                    fingerprint_of(logs));
+}
+
+Strings options_not_in(const RunDirectory& run, const SubmissionKeys& keys, const Strings& tags) {
+  const Plan plan = run.read_plan();
+  Strings options;
+  for (const std::string& tag : tags) {
+    if (!contains(plan.tags, tag)) options.push_back("--tag " + tag);
+  }
+  if (!keys.system_name().empty() && keys.system_name() != plan.system) {
+    options.push_back("--system " + keys.system_name());
+  }
+  for (const std::string key : {"submitter", "system_name", "division", "ruleset", "description"}) {
+    const std::string planned =
+        replace_all(plan.settings.text("mlperf." + key), "${run.dir}", run.path().native());
+    const std::string given = keys.text(key, planned);
+    if (given == planned) continue;
+    if (key == "description" && try_read_file(given) &&
+        try_read_file(given) == try_read_file(planned))
+      continue;
+    options.push_back(fmt::format("mlperf.{}={}", key, given));
+  }
+  return options;
+}
+
 /// A run from another results folder keeps its id, its plan and its telemetry.
-Imported copy_run(const RunDirectory& source, const Path& results) {
+Imported copy_run(const RunDirectory& source, const Path& results, const Strings& tags) {
   const RunDirectory copy(results / source.id());
-  const std::string plan = read_file(source.plan_file());
-  if (try_read_file(copy.plan_file()) == plan) return {source.path(), copy.path()};
+  Plan plan = source.read_plan();
+  if (copy.has_plan() && copy.read_plan().submitted_ms == plan.submitted_ms) {
+    if (fs::equivalent(source.path(), copy.path()) || progress_of(source) == progress_of(copy)) {
+      return {source.path(), copy.path()};
+    }
+    throw InputError(
+        "it or its copy has changed since it was imported; to replace the copy, remove {} and "
+        "import again",
+        copy.path().string());
+  }
   if (!RunState::read(source).over()) throw InputError("it has not ended yet");
   if (!fs::create_directories(copy.path())) {
     throw InputError("{} is another run's directory", copy.path().string());
@@ -128,7 +172,11 @@ Imported copy_run(const RunDirectory& source, const Path& results) {
       fs::copy(entry, copy.path() / entry.filename(),
                fs::copy_options::recursive | fs::copy_options::copy_symlinks);
     }
-    write_atomically(copy.plan_file(), plan);
+    for (const std::string& tag : tags) {
+      if (!contains(plan.tags, tag)) plan.tags.push_back(tag);
+    }
+    write_atomically(copy.plan_file(),
+                     tags.empty() ? read_file(source.plan_file()) : plan_to_json(plan));
   } catch (...) {
     std::error_code ignored;
     fs::remove_all(copy.path(), ignored);
@@ -155,9 +203,19 @@ void Importer::look_for_imports() {
 }
 
 Imported Importer::add(const ResultSet& set) {
-  if (const RunDirectory run(set.path); run.has_plan()) return copy_run(run, results_);
+  Imported run = find_or_copy(set);
+  if (!run.is_new || is_run_directory(set.path)) {
+    run.not_applied = options_not_in(RunDirectory(run.directory), keys_, tags_);
+  }
+  return run;
+}
+
+Imported Importer::find_or_copy(const ResultSet& set) {
+  if (is_run_directory(set.path)) return copy_run(RunDirectory(set.path), results_, tags_);
   std::vector<LogFile> files = files_of(set);
-  if (set.scaling_factor) files.push_back({folder_of(set) / "scaling.json", "scaling.json"});
+  if (set.scaling_factor || set.scaling_unreadable) {
+    files.push_back({folder_of(set) / "scaling.json", "scaling.json"});
+  }
   const std::string fingerprint = fingerprint_of(files);
   look_for_imports();
   if (by_fingerprint_.contains(fingerprint)) return {set.path, by_fingerprint_.at(fingerprint)};

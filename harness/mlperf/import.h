@@ -16,6 +16,7 @@ struct Imported {
   Path source;
   Path directory;
   bool is_new = false;
+  Strings not_applied;  ///< The options that the run does not reflect.
 };
 
 /// Copies sets into run directories, which collection then indexes like any others.
@@ -27,6 +28,7 @@ class Importer {
   Imported add(const ResultSet& set);
 
  private:
+  Imported find_or_copy(const ResultSet& set);
   /// Notes the fingerprints of the run directories that have appeared since the last call.
   void look_for_imports();
 

@@ -7,6 +7,25 @@
 #include "support/line_reader.h"
 
 namespace mlbench::mlperf {
+namespace {
+
+/// Hands over a file's unpacked bytes. False if they break off, as damaged gzip data do.
+template <typename Take>
+bool read_blocks(const Path& file, const Take& take) {
+  LineReader reader(file);
+  while (true) {
+    std::string_view block;
+    try {
+      block = reader.next_block();
+    } catch (const InputError&) {
+      return false;
+    }
+    if (block.empty()) return true;
+    take(block);
+  }
+}
+
+}  // namespace
 
 std::vector<LogFile> files_of(const ResultSet& set) {
   std::vector<LogFile> files;
@@ -31,8 +50,7 @@ std::string fingerprint_of(const std::vector<LogFile>& files) {
   };
   for (const LogFile& file : files) {
     add(file.name.native());
-    LineReader reader(file.source);
-    for (auto block = reader.next_block(); !block.empty(); block = reader.next_block()) add(block);
+    if (!read_blocks(file.source, add)) add("damaged");
   }
   return fmt::format("{:016x}", hash);
 }
@@ -42,9 +60,8 @@ void copy_into(const Path& folder, const std::vector<LogFile>& files) {
     const Path path = folder / file.name;
     fs::create_directories(path.parent_path());
     const File copy = File::open_to_append(path);
-    LineReader reader(file.source);
-    for (auto block = reader.next_block(); !block.empty(); block = reader.next_block()) {
-      copy.write(block);
+    if (!read_blocks(file.source, [&](std::string_view block) { copy.write(block); })) {
+      fs::copy_file(file.source, path, fs::copy_options::overwrite_existing);
     }
     if (fsync(copy.descriptor()) != 0) {
       throw Error("cannot write {}: {}", path.string(), errno_text());

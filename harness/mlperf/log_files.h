@@ -18,7 +18,8 @@ std::vector<LogFile> files_of(const ResultSet& set);
 /// Changes with any file's name or content, but not with compression.
 std::string fingerprint_of(const std::vector<LogFile>& files);
 
-/// Copies byte for byte, undoing compression, which MLPerf's tools do not read.
+/// Copies byte for byte, undoing compression, which MLPerf's tools do not read. Damaged gzip data
+/// stay as they are, as what can be unpacked of them might pass for a whole log.
 void copy_into(const Path& folder, const std::vector<LogFile>& files);
 
 }  // namespace mlbench::mlperf

@@ -1,6 +1,7 @@
 #include "harness/mlperf/log_folder.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstring>
 
@@ -19,7 +20,12 @@ namespace {
 bool is_binary(const Path& file) {
   constexpr size_t kTarMagicAt = 257;
   LineReader reader(file);
-  const std::string_view start = reader.next_block();
+  std::string_view start;
+  try {
+    start = reader.next_block();
+  } catch (const InputError&) {
+    return false;  // It may be a gzipped log that was cut off.
+  }
   if (start.size() > kTarMagicAt && start.substr(kTarMagicAt).starts_with("ustar")) return true;
   if (start.find(mllog::kToken) != start.npos) return false;
   const auto odd = std::count_if(start.begin(), start.end(), [](char c) {
@@ -29,33 +35,89 @@ bool is_binary(const Path& file) {
 }
 
 /// The compliance checker's output quotes the records that it faults.
-bool is_log_of_a_run(const mllog::Summary& log) {
-  return !log.milestones.empty() &&
-         log.first_words.find("Running compliance on file") == std::string::npos;
+bool is_checker_output(const mllog::Summary& log) {
+  return log.first_words.find("Running compliance on file") != std::string::npos;
 }
 
 std::string name_of(const LoggedRun& run) { return run.file.filename(); }
 
-std::vector<LoggedRun> read_by_content(const LogFolder& folder, const std::vector<Path>& files) {
+/// "250101_raw_3.log" has the shape "#_raw_#.log" and the numbers "250101" and "3".
+struct NamePattern {
+  explicit NamePattern(const Path& file) {
+    const std::string name = file.extension() == ".gz" ? file.stem() : file.filename();
+    bool in_number = false;
+    for (const char c : name) {
+      const bool digit = std::isdigit(static_cast<unsigned char>(c)) != 0;
+      if (digit && !in_number) numbers.emplace_back();
+      if (digit) numbers.back() += c;
+      if (!digit || !in_number) shape += digit ? '#' : c;
+      in_number = digit;
+    }
+  }
+
+  std::string shape;
+  Strings numbers;
+};
+
+/// A trial that died at once leaves no milestone, so only its damage or its name gives it away.
+/// Scripts that quote the token look damaged too, but not cut off.
+void add_stillborn(std::vector<LoggedRun> doubtful, std::vector<LoggedRun>& runs,
+                   Strings& warnings) {
+  std::vector<NamePattern> counted;
+  counted.reserve(runs.size());
+  for (const LoggedRun& run : runs) counted.emplace_back(run.file);
+  for (LoggedRun& run : doubtful) {
+    const NamePattern name(run.file);
+    bool alike = false;
+    bool twin = false;
+    for (const NamePattern& other : counted) {
+      alike |= other.shape == name.shape;
+      twin |= !name.numbers.empty() && other.numbers == name.numbers;
+    }
+    const mllog::Summary& log = run.log;
+    const bool cut_off = log.damage.ends_with("the record is cut off");
+    if (!alike && !cut_off) continue;
+    if (!log.damage.empty() && !twin) {
+      counted.push_back(name);
+      runs.push_back(std::move(run));
+      continue;
+    }
+    const std::string& why = !log.damage.empty()        ? log.damage
+                             : !log.error_words.empty() ? log.error_words
+                                                        : log.last_words;
+    warnings.push_back(
+        fmt::format("{} looks like a trial's log, but shows no run and is left out{}", name_of(run),
+                    why.empty() ? "" : " (" + why + ")"));
+  }
+}
+
+bool in_name_order(const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; }
+
+std::vector<LoggedRun> read_by_content(const LogFolder& folder, const std::vector<Path>& files,
+                                       Strings& warnings) {
   std::vector<LoggedRun> runs;
+  std::vector<LoggedRun> doubtful;
   for (const Path& file : files) {
     try {
       if (!folder.chosen && is_binary(file)) continue;
       LoggedRun run{file, mllog::summarize(file)};
-      if (is_log_of_a_run(run.log)) runs.push_back(std::move(run));
+      if (is_checker_output(run.log)) continue;
+      (run.log.milestones.empty() ? doubtful : runs).push_back(std::move(run));
     } catch (const InputError& error) {
       if (folder.chosen) throw;
       warn(fmt::format("{}; if it is a log, it is left out", error.what()));
     }
   }
+  add_stillborn(std::move(doubtful), runs, warnings);
+  std::sort(runs.begin(), runs.end(),
+            [](const LoggedRun& a, const LoggedRun& b) { return in_name_order(a.file, b.file); });
   return runs;
 }
 
 /// Officially each `result_*.txt` is a run, whatever it holds, and no other file is.
 std::vector<LoggedRun> read_runs(const LogFolder& folder, Strings& warnings) {
   std::vector<Path> files = folder.files;
-  std::sort(files.begin(), files.end(),
-            [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  std::sort(files.begin(), files.end(), in_name_order);
   std::vector<LoggedRun> runs;
   std::vector<Path> others;
   for (const Path& file : files) {
@@ -67,7 +129,7 @@ std::vector<LoggedRun> read_runs(const LogFolder& folder, Strings& warnings) {
     }
   }
   const auto has_records = [](const LoggedRun& run) { return run.log.records > 0; };
-  std::vector<LoggedRun> found = read_by_content(folder, others);
+  std::vector<LoggedRun> found = read_by_content(folder, others, warnings);
   if (!found.empty() && std::none_of(runs.begin(), runs.end(), has_records)) return found;
 
   const bool official_only = !runs.empty() && !folder.chosen;
@@ -121,9 +183,9 @@ bool seems_to_run(const LoggedRun& run, const std::vector<LoggedRun>& all) {
                       [&](const LoggedRun& other) { return other.log.first_ms > log.last_ms; });
 }
 
-/// Logs spell names loosely (gpt-oss-20b) or not at all, and officially the folder names them.
+/// Logs may not name their benchmark, and officially the folder names them.
 std::string benchmark_of(const LoggedRun& run, const ScoringRules& rules) {
-  const std::string tidied = replace_all(to_lower(run.log.benchmark), "-", "_");
+  const std::string tidied = tidy_benchmark(run.log.benchmark);
   std::string folder = fs::absolute(run.file).lexically_normal().parent_path().filename();
   if (rules.contains(folder) && (has_official_name(run.file) || !rules.contains(tidied))) {
     return folder;
@@ -157,11 +219,44 @@ void disqualify_slow_starters(ResultSet& set) {
   }
 }
 
+/// A run with a caveat has said that it is not the real benchmark.
+void warn_of_missed_targets(ResultSet& set) {
+  for (const LoggedRun& run : set.runs) {
+    const mllog::Summary& log = run.log;
+    if (!set.rule || !set.rule->targets.contains(log.division) || !log.converged() ||
+        !log.caveats.empty()) {
+      continue;
+    }
+    const ValueRule& target = set.rule->targets.at(log.division);
+    if (log.quality && target.accepts(*log.quality)) continue;
+    set.warnings.push_back(
+        fmt::format("{} claims success, but its final quality is {} and the target is {}; "
+                    "officially a run that never met it fails",
+                    name_of(run), log.quality ? fmt::format("{}", *log.quality) : "not logged",
+                    target.describe()));
+  }
+}
+
+void read_scaling(ResultSet& set) {
+  try {
+    set.scaling_factor = read_scaling_factor(set.path);
+  } catch (const InputError& error) {
+    set.scaling_unreadable = true;
+    set.warnings.emplace_back(error.what());
+  }
+}
+
 void read_power(ResultSet& set) {
   if (!fs::is_directory(set.path / "power")) return;
   for (LoggedRun& run : set.runs) {
     try {
-      if (run.minutes()) run.watts = mean_watts(power_folder_of(run.file));
+      Strings doubts;
+      if (run.minutes()) run.watts = mean_watts(power_folder_of(run.file), doubts);
+      if (doubts.empty()) continue;
+      const std::string more =
+          doubts.size() > 1 ? fmt::format(", and {} more", doubts.size() - 1) : "";
+      set.warnings.push_back(
+          fmt::format("the energy of {} is in doubt: {}{}", name_of(run), doubts[0], more));
     } catch (const InputError& error) {
       set.warnings.push_back(fmt::format("{} has no energy: {}", name_of(run), error.what()));
     }
@@ -181,7 +276,7 @@ std::vector<ResultSet> read_log_folder(const LogFolder& folder, const ScoringRul
   Strings names;
   for (LoggedRun& run : runs) {
     run.running = seems_to_run(run, runs);
-    names.push_back(benchmark_of(run, rules));
+    names.push_back(folder.benchmark.empty() ? benchmark_of(run, rules) : folder.benchmark);
   }
   // A run that died before naming its benchmark belongs with the others, if they agree.
   Strings distinct;
@@ -198,9 +293,13 @@ std::vector<ResultSet> read_log_folder(const LogFolder& folder, const ScoringRul
     set.path = folder.path;
     set.benchmark = name;
     if (rules.contains(name)) set.rule = rules.at(name);
-    set.scaling_factor = read_scaling_factor(folder.path);
     set.warnings = std::exchange(warnings, {});
+    if (std::string mismatch = set.benchmark_mismatch(); !mismatch.empty()) {
+      set.warnings.push_back(std::move(mismatch));
+    }
+    read_scaling(set);
     disqualify_slow_starters(set);
+    warn_of_missed_targets(set);
     read_power(set);
     sets.push_back(std::move(set));
   }

@@ -12,6 +12,8 @@ struct LogFolder {
   std::vector<Path> files;
   /// The user chose the files, so their names do not decide which count.
   bool chosen = false;
+  /// If known, all the logs form one set of this benchmark, whatever they say.
+  std::string benchmark;
 };
 
 /// Whether the name is `result_*.txt`, with or without `.gz`.

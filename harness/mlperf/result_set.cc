@@ -44,6 +44,7 @@ std::optional<double> olympic_mean(std::span<const LoggedRun> runs, const Scorin
 }
 
 std::optional<double> scaled_score(const ResultSet& set, Figure figure) {
+  if (set.scaling_unreadable) return std::nullopt;
   const auto mean = set.rule ? olympic_mean(set.runs, *set.rule, figure) : std::nullopt;
   return mean ? std::optional(*mean * set.scaling_factor.value_or(1)) : std::nullopt;
 }
@@ -84,6 +85,10 @@ const Path& LoggedRun::file_to_reread() const {
   throw InputError("{} cannot be read twice; save it to a file first", file.string());
 }
 
+std::string tidy_benchmark(const std::string& name) {
+  return replace_all(to_lower(name), "-", "_");
+}
+
 bool same_run(const mllog::Summary& a, const mllog::Summary& b) {
   if (a.seed && b.seed && a.seed != b.seed) return false;
   if (a.start_ms && b.start_ms) return a.start_ms == b.start_ms;
@@ -102,6 +107,11 @@ bool more_complete(const mllog::Summary& a, const mllog::Summary& b) {
 }
 
 int ResultSet::converged() const { return static_cast<int>(converged_minutes().size()); }
+
+int ResultSet::disqualified() const {
+  return static_cast<int>(std::count_if(runs.begin(), runs.end(),
+                                        [](const LoggedRun& run) { return run.disqualified; }));
+}
 
 std::vector<double> ResultSet::converged_minutes() const {
   std::vector<double> minutes;
@@ -158,6 +168,18 @@ Strings ResultSet::caveats() const {
                  [&](const std::string& caveat) { return !contains(all, caveat); });
   }
   return all;
+}
+
+std::string ResultSet::benchmark_mismatch() const {
+  Strings others;
+  for (const LoggedRun& run : runs) {
+    const std::string& logged = run.log.benchmark;
+    if (logged.empty() || tidy_benchmark(logged) == tidy_benchmark(benchmark)) continue;
+    others.push_back(fmt::format("{} ({})", run.file.filename().string(), logged));
+  }
+  if (others.empty()) return "";
+  return fmt::format("the set is of {}, but has logs of another benchmark: {}", benchmark,
+                     join(others, ", "));
 }
 
 }  // namespace mlbench::mlperf

@@ -31,6 +31,9 @@ struct LoggedRun {
   const Path& file_to_reread() const;
 };
 
+/// Logs spell names loosely: gpt-oss-20b is gpt_oss_20b.
+std::string tidy_benchmark(const std::string& name);
+
 /// Whether two logs are of one run. Durations can tie, so this goes by starts and seeds.
 bool same_run(const mllog::Summary& a, const mllog::Summary& b);
 /// Of two logs of one run, whether the first tells more.
@@ -44,15 +47,17 @@ struct ResultSet {
   std::vector<LoggedRun> runs;
   std::optional<double> scaling_factor;  ///< From scaling.json.
   Strings warnings;
+  bool scaling_unreadable = false;  ///< There is a scaling.json, but it gives no factor.
 
   int converged() const;
+  int disqualified() const;
   /// The times of the runs that converged, fastest first.
   std::vector<double> converged_minutes() const;
   /// These two are of the runs that converged, and not scaled.
   std::optional<double> mean_minutes() const;
   std::optional<double> deviation_minutes() const;
-  /// The scaled olympic mean, in which a failed run is the slowest. Absent with too few runs, or
-  /// with more failures than are dropped.
+  /// The scaled olympic mean, in which a failed run is the slowest. Absent with too few runs,
+  /// with more failures than are dropped, or with an unreadable scaling.json.
   std::optional<double> score_minutes() const;
   /// The scaled mean energy of the runs that the score keeps.
   std::optional<double> energy_joules() const;
@@ -61,6 +66,8 @@ struct ResultSet {
   /// slower.
   ResultSet median_window() const;
   Strings caveats() const;
+  /// A sentence on the logs that name another benchmark than the set's; empty if none does.
+  std::string benchmark_mismatch() const;
 };
 
 }  // namespace mlbench::mlperf

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "harness/config/yaml.h"
-#include "harness/mlperf/ruleset.h"
 
 namespace mlbench::mlperf {
 namespace {
@@ -16,17 +15,27 @@ int count_in(const YamlNode& benchmark, std::string_view key) {
   return static_cast<int>(count);
 }
 
+std::map<std::string, ValueRule> targets_of(const std::string& benchmark, const Ruleset& ruleset) {
+  std::map<std::string, ValueRule> targets;
+  for (const auto& [division, ignored] : ruleset.divisions) {
+    KeyRules keys = ruleset.keys_for(division, benchmark);
+    if (const auto& target = keys["eval_accuracy"].target) targets[division] = *target;
+  }
+  return targets;
+}
+
 }  // namespace
 
 ScoringRules load_scoring_rules(const SearchPath& search) {
+  const Ruleset ruleset = load_ruleset(kDefaultRuleset, search);
   std::map<std::string, double> init_minutes;
-  for (const auto& [name, division] : load_ruleset(kDefaultRuleset, search).divisions) {
+  for (const auto& [name, division] : ruleset.divisions) {
     init_minutes[name] = division.init_minutes;
   }
   ScoringRules rules;
   for (const YamlNode& benchmark : load_yaml(search.find("rule", "scoring")).children) {
     const ScoringRule rule{count_in(benchmark, "runs"), count_in(benchmark, "dropped"),
-                           init_minutes};
+                           init_minutes, targets_of(benchmark.key, ruleset)};
     if (rule.runs <= 2 * rule.dropped) fail_at(benchmark.origin, "every run would be dropped");
     rules[benchmark.key] = rule;
   }

@@ -95,11 +95,13 @@ Convergence judge_convergence(const SetCheck& check, const ScoringRule& rule,
 
 void compare_factors(const ResultSet& set, SetCheck& check) {
   const std::optional<double> due = check.convergence.factor;
-  if (!due || std::abs(*due - set.scaling_factor.value_or(1)) < 1e-9) return;
+  if (!due || (!set.scaling_unreadable && std::abs(*due - set.scaling_factor.value_or(1)) < 1e-9))
+    return;
   check.warnings.push_back(fmt::format("the scaling factor should be {}, but {}", *due,
                                        set.scaling_factor
                                            ? fmt::format("scaling.json has {}", *set.scaling_factor)
-                                           : "there is no scaling.json"));
+                                       : set.scaling_unreadable ? "scaling.json gives none"
+                                                                : "there is no scaling.json"));
 }
 
 }  // namespace
@@ -117,6 +119,8 @@ SetCheck check_set(const ResultSet& set, const Ruleset& ruleset, ReferencePoints
     check.convergence.detail = "no rules";
     return check;
   }
+  const std::string mismatch = set.benchmark_mismatch();
+  if (!mismatch.empty()) check.problems.push_back({"benchmark", mismatch});
   if (set.runs.size() == 1 && set.path == set.runs[0].file) {
     if (!check.logs[0].passed()) check.problems.push_back({"logs", "the log does not comply"});
     check.convergence.detail = "one log is checked without its set";
@@ -124,6 +128,7 @@ SetCheck check_set(const ResultSet& set, const Ruleset& ruleset, ReferencePoints
   }
 
   check.warnings = set.warnings;
+  std::erase(check.warnings, mismatch);
   check_power(set, check);
   check_runs(set, *set.rule, check);
   if (check.division == "closed") check_seeds(check);

@@ -88,9 +88,14 @@ void write_submission_tree(const std::vector<Entry>& entries, const Path& root) 
   }
   for (const Entry& entry : entries) {
     write_unless_present(description_file_of(entry, root), entry.description);
-    write_unless_present(root / entry.submitter / "benchmarks" / entry.set.benchmark /
-                             "implementations" / entry.system / "README.md",
-                         readme_of(entry));
+    const Path readme = root / entry.submitter / "benchmarks" / entry.set.benchmark /
+                        "implementations" / entry.system / "README.md";
+    write_unless_present(readme, readme_of(entry));
+    if (try_read_file(readme) != readme_of(entry)) {
+      warn(readme.string() +
+           " is kept, but differs from what this export would write; update it, or remove it and "
+           "the results and export again");
+    }
     write_results(entry, root);
   }
 }

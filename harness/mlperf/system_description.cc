@@ -70,6 +70,23 @@ Strings SystemDescription::complete() {
   return missing;
 }
 
+Strings SystemDescription::unreadable_counts() const {
+  Strings fields = {"number_of_nodes", "host_processors_per_node", "accelerators_per_node"};
+  std::erase_if(fields, [&](const std::string& field) {
+    return parse_integer(trim(text(field))).has_value();
+  });
+  return fields;
+}
+
+std::string SystemDescription::difference_from(const SystemDescription& other) const {
+  for (const SystemDescription* one : {this, &other}) {
+    for (const auto& [name, value] : one->fields_) {
+      if (text(name) != other.text(name)) return name;
+    }
+  }
+  return "";
+}
+
 std::string SystemDescription::to_json() const { return json_file_text(fields_); }
 
 }  // namespace mlbench::mlperf

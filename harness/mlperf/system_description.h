@@ -21,6 +21,10 @@ class SystemDescription {
   /// Adds the required fields that are missing, blank, and returns their names. A missing status
   /// becomes that of a research system, which claims the least; an unknown one throws InputError.
   Strings complete();
+  /// The fields that MLPerf's summarizer takes for integers, where they are none.
+  Strings unreadable_counts() const;
+  /// The name of a field that the two differ in, where a missing one is blank; empty if none.
+  std::string difference_from(const SystemDescription& other) const;
   std::string to_json() const;
 
  private:

@@ -23,6 +23,7 @@ Json run_json(const mlperf::LoggedRun& run) {
   json["file"] = run.file.string();
   json["minutes"] = run.minutes();
   json["converged"] = run.log.converged();
+  json["disqualified"] = run.disqualified;
   json["status"] = run.status();
   json["reason"] = or_null(run.failure());
   json["seed"] = run.log.seed;

@@ -14,6 +14,7 @@ using mlperf::ResultSet;
 
 std::string result_of(const LoggedRun& run) {
   std::string text(run.status());
+  if (run.disqualified) text += ", but disqualified";
   if (const auto minutes = run.elapsed_minutes()) {
     text += fmt::format(" {} {:.1f} min", run.running ? "for" : "after", *minutes);
   } else if (run.running) {
@@ -45,7 +46,9 @@ std::string runs_text(const ResultSet& set) {
 
 std::string totals_text(const ResultSet& set) {
   Table table({"", ""});
-  table.add_row({"Converged", fmt::format("{} of {}", set.converged(), set.runs.size())});
+  std::string converged = fmt::format("{} of {}", set.converged(), set.runs.size());
+  if (set.disqualified() > 0) converged += fmt::format(", but {} disqualified", set.disqualified());
+  table.add_row({"Converged", converged});
   if (set.mean_minutes()) table.add_row({"Mean", cell(set.mean_minutes(), 4) + " min"});
   if (const auto deviation = set.deviation_minutes()) {
     const std::vector<double> minutes = set.converged_minutes();
@@ -69,9 +72,23 @@ std::string totals_text(const ResultSet& set) {
   return table.render("  ");
 }
 
+/// As in the JSON, a byte that is not UTF-8 becomes U+FFFD.
+std::string as_utf8(std::string_view text) {
+  constexpr size_t kLongestCharacter = 4;
+  std::string valid;
+  while (!text.empty()) {
+    size_t size = 1;
+    while (size <= kLongestCharacter && !is_utf8(text.substr(0, size))) ++size;
+    const bool whole = size <= kLongestCharacter;
+    valid += whole ? text.substr(0, size) : "\xef\xbf\xbd";
+    text.remove_prefix(whole ? size : 1);
+  }
+  return valid;
+}
+
 /// A spreadsheet would run text that starts like a formula.
 std::string csv_text(std::string_view text) {
-  std::string field(text);
+  std::string field = as_utf8(text);
   if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, "'");
   if (field.find_first_of(",\"\r\n") == field.npos) return field;
   return '"' + replace_all(field, "\"", "\"\"") + '"';
@@ -88,8 +105,11 @@ std::string score_note(const ResultSet& set) {
   if (!set.rule) return "no MLPerf rule is known for this benchmark";
   const int required = set.rule->runs;
   if (std::ssize(set.runs) < required) return fmt::format("a valid score needs {} runs", required);
-  if (!set.score_minutes())
-    return fmt::format("at most {} may fail", count_of(set.rule->dropped, "run"));
+  if (set.scaling_unreadable) return "scaling.json gives no factor";
+  if (!set.score_minutes()) {
+    return fmt::format("at most {} may fail{}", count_of(set.rule->dropped, "run"),
+                       set.disqualified() > 0 ? ", and a disqualified run counts as failed" : "");
+  }
   Strings notes;
   if (std::ssize(set.runs) > required) {
     const std::optional<double> median = set.median_window().score_minutes();
