@@ -29,7 +29,7 @@ TEST(LocalLauncher, DoesNotMistakeAReusedProcessIdForItsJob) {
 TEST(SlurmLauncher, PlacesRanksEvenlyAndStartsThemThroughPmix) {
   const LaunchSettings settings{.nodes = 2, .ranks_per_node = 4, .cpus_per_rank = 3};
   EXPECT_EQ(shell_join(make_launcher("slurm")->step_command(settings, Spread::kEveryRank, {"a"})),
-            "srun --overlap --mpi=pmix --nodes=2 --ntasks=8 --ntasks-per-node=4 "
+            "srun --overlap --mpi=pmix --nodes=2 --ntasks=8 --ntasks-per-node=4 --export=ALL "
             "--kill-on-bad-exit=1 --cpus-per-task=3 a");
 }
 

@@ -124,6 +124,8 @@ class SlurmLauncher : public Launcher {
                        fmt::format("--nodes={}", settings.nodes),
                        fmt::format("--ntasks={}", settings.nodes * tasks_per_node),
                        fmt::format("--ntasks-per-node={}", tasks_per_node)};
+    // A job's --export, often a site's default, would also keep our variables from its steps.
+    command.emplace_back("--export=ALL");
     if (every_rank) {
       command.emplace_back("--kill-on-bad-exit=1");
       // Since 22.05 a step does not inherit this from its job.

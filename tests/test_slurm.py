@@ -66,6 +66,12 @@ def test_an_enclosing_job_is_not_inherited_and_the_rest_is_never_stored(on_slurm
         assert not file.is_file() or b"hunter2" not in file.read_bytes()
 
 
+def test_a_job_that_exports_nothing_still_gives_its_trials_their_variables(on_slurm):
+    on_slurm.environment["SBATCH_EXPORT"] = "NONE"
+    script = on_slurm.benchmark("echo $SEED $VALUE", nodes=1, seed=5, env={"VALUE": "x"})
+    assert log_of(on_slurm.submit(script)) == "5 x\n"
+
+
 def test_placement_and_binding_reach_slurm(on_slurm, cluster):
     name = f"r{on_slurm.folder.name}"
     cluster.run("scontrol", "update", "NodeName=n[2-3]", "AvailableFeatures=fast")

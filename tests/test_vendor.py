@@ -7,7 +7,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CONVERGES, ODD_TEXT, assignments, eventually, job_id, log_of, states, values
+from harness import (
+    CONVERGES,
+    ODD_TEXT,
+    assignments,
+    eventually,
+    job_id,
+    log_of,
+    mllog,
+    states,
+    values,
+)
 
 VENDOR = Path(__file__).parent / "vendor"
 
@@ -170,6 +180,42 @@ done""",
     run = mlbench.json("resume", "latest", "--wait", code=1)["runs"][0]
     assert states(run) == ["succeeded", "failed", "succeeded", "succeeded"]
     assert [trial["job"] for trial in run["trials"]] == [0, 0, 1, 2]
+
+
+def test_a_batch_script_that_fails_fails_its_last_trial(mlbench, cluster):
+    write(
+        mlbench.folder / "run.sub", 'echo ok >"$LOGDIR/x_1.log"; echo no >"$LOGDIR/x_2.log"; exit 3'
+    )
+    script = mlbench.benchmark("", batch_script="run.sub", trials=2)
+    run = cluster.connect(mlbench).submit(script, code=1)
+    assert states(run) == ["succeeded", "failed"]
+    assert run["trials"][1]["reason"] == "exit status 3: no"
+
+
+def test_a_batch_scripts_trial_that_missed_its_target_is_not_run_again(mlbench, cluster):
+    misses = f"{mllog('run_start')}; {mllog('run_stop', 60001, status='aborted')}"
+    write(mlbench.folder / "run.sub", f'({misses}) >"$LOGDIR/x_1.log"; sleep 600')
+    cluster.connect(mlbench)("submit", mlbench.benchmark("", batch_script="run.sub", trials=2))
+    eventually(lambda: states(mlbench.status()) == ["failed"])
+    assert states(mlbench.json("cancel", "latest")["runs"][0]) == ["failed"]
+
+
+def test_a_config_scripts_seed_is_that_of_the_first_trial(mlbench):
+    write(mlbench.folder / "config.sh", "export SEED=7")
+    script = mlbench.benchmark("echo $SEED", config_script="config.sh", trials=2, idle_time=0)
+    run = mlbench.submit(script)
+    assert [trial["seed"] for trial in run["trials"]] == [7, 8]
+    assert [log_of(run, trial) for trial in (0, 1)] == ["7\n", "8\n"]
+
+
+def test_a_secret_that_a_config_script_reads_is_never_stored(mlbench):
+    write(mlbench.folder / "token", "hunter2")
+    write(mlbench.folder / "config.sh", "export HF_TOKEN=$(cat token) TOKEN_COUNT=4")
+    run = mlbench.submit(mlbench.benchmark("echo $HF_TOKEN > got", config_script="config.sh"))
+    assert (mlbench.folder / "got").read_text() == "hunter2\n"
+    assert "env.TOKEN_COUNT" in (Path(run["dir"]) / "plan.json").read_text()
+    for file in mlbench.results.rglob("*"):
+        assert not file.is_file() or b"hunter2" not in file.read_bytes()
 
 
 def test_the_user_outranks_a_config_script_and_is_told(mlbench):

@@ -60,7 +60,16 @@ Outcome source(const Path& script, Environment environment, const Environment& g
   return outcome;
 }
 
+/// A script may hold a secret itself, or read one from a file.
+bool names_a_secret(const std::string& name) {
+  const std::string lower = to_lower(name);
+  return contains({"token", "key", "apikey", "secret", "password", "passwd", "credentials"},
+                  std::string(split(lower, '_').back()));
+}
+
 std::string key_for(const std::string& name) {
+  // As a plain variable it would give every trial one seed, and not the one on record.
+  if (name == "SEED") return "seed";
   for (const VendorVariable& variable : vendor_variables()) {
     if (name == variable.name) return variable.key;
   }
@@ -77,8 +86,8 @@ SourcedScript source_config_script(const Settings& asked) {
     throw InputError("the config_script {} stopped early ({})\n{}", script.string(),
                      real.process.status.describe(), trim(real.process.errors));
   }
-  // What comes out the same without the caller's environment holds nothing of it.
-  const Outcome bare = source(script, {{"PATH", "/usr/bin:/bin"}}, given);
+  // What comes out the same without the caller's environment and home holds nothing of them.
+  const Outcome bare = source(script, {{"PATH", "/usr/bin:/bin"}, {"HOME", "/nonexistent"}}, given);
 
   SourcedScript sourced{.environment = real.after,
                         .complaints = std::string(trim(real.process.errors))};
@@ -86,7 +95,7 @@ SourcedScript source_config_script(const Settings& asked) {
     const std::string key = key_for(name);
     const bool is_plain = key.starts_with("env.");
     if (name.starts_with("BASH_FUNC_") || !(real.changed(name) || bare.changed(name))) continue;
-    if (is_plain && !(bare.has(name, value) && is_utf8(value))) {
+    if (is_plain && (!bare.has(name, value) || !is_utf8(value) || names_a_secret(name))) {
       sourced.unstored.push_back(name);
     } else if (is_plain || !value.empty()) {
       const Origin origin{is_plain ? script.string() : name + " of " + script.string()};

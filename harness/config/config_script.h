@@ -9,8 +9,8 @@ namespace mlbench {
 struct SourcedScript {
   /// The keys that its variables stand for, and under `env` whatever else it exports.
   Settings settings;
-  /// Exported variables whose values come from the caller's environment. Those may be secrets, so
-  /// they are not among the settings.
+  /// Exported variables whose values come from the caller's environment, or whose names suggest a
+  /// secret. They are not among the settings.
   Strings unstored;
   /// The whole environment afterwards.
   Environment environment;

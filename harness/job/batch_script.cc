@@ -62,7 +62,7 @@ bool run_batch_script(const JobContext& context) {
   // Such scripts swallow a step's failure, so they may end quietly in a job that is being ended.
   const std::string obstacle = context.write_obstacle();
   const bool stopped = context.is_being_ended();
-  const int concluded = logs.finish(stopped || !obstacle.empty());
+  const int concluded = logs.finish(exit, stopped || !obstacle.empty());
   if (concluded == std::ssize(trials)) return true;
   if (stopped) return false;
   if (!obstacle.empty()) throw Error("{}", obstacle);

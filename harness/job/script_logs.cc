@@ -11,12 +11,12 @@ void ScriptLogs::look() {
   const Stopwatch reading;
   const mllog::Summary log = choose_log();
   next_reading_ = clock_.elapsed() + std::max(Seconds(0.5), reading.elapsed() * 200);
-  if (log.converged()) conclude(log, false);
+  if (log.seconds()) conclude(log, false);
 }
 
-int ScriptLogs::finish(bool cut_short) {
+int ScriptLogs::finish(const ExitStatus& exit, bool cut_short) {
   advance(cut_short);
-  if (open_) conclude(choose_log(), cut_short);
+  if (open_) conclude(choose_log(), cut_short, exit);
   return concluded_;
 }
 
@@ -61,8 +61,8 @@ mllog::Summary ScriptLogs::choose_log() {
   return best;
 }
 
-void ScriptLogs::conclude(const mllog::Summary& log, bool cut_short) {
-  Verdict verdict = context_.judge({}, log);
+void ScriptLogs::conclude(const mllog::Summary& log, bool cut_short, const ExitStatus& exit) {
+  Verdict verdict = context_.judge(log.converged() ? ExitStatus() : exit, log);
   if (!log.converged() && (cut_short || context_.is_being_ended())) verdict = {state::kInterrupted};
   open_->seed = log.seed.value_or(open_->seed);
   context_.finish_attempt(*open_, verdict);

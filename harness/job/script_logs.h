@@ -6,7 +6,7 @@ namespace mlbench {
 
 /// Follows the trials of a batch script by the logs that it writes: `<anything>_<n>.log` is that of
 /// its nth, from 1. Each is linked as the result file as it appears, and concluded as soon as it
-/// converges or the next begins, so that a job that dies loses no finished trial.
+/// has a run_stop or the next begins, so that a job that dies loses no finished trial.
 class ScriptLogs {
  public:
   /// `trials` are the run's numbers for the script's trials.
@@ -15,14 +15,15 @@ class ScriptLogs {
 
   void look();
   /// Once the script has ended. Returns the number of trials that have a result.
-  int finish(bool cut_short);
+  int finish(const ExitStatus& exit, bool cut_short);
 
  private:
   std::vector<Path> logs_of(size_t number) const;
   void link_as_result(const Path& log);
   /// Of the open trial's logs, such as a raw and a sorted one, takes the one that says most.
   mllog::Summary choose_log();
-  void conclude(const mllog::Summary& log, bool cut_short);
+  /// `exit` is the script's, if it ended during this trial.
+  void conclude(const mllog::Summary& log, bool cut_short, const ExitStatus& exit = {});
   /// Moves on to each trial whose log has appeared.
   void advance(bool cut_short);
 

@@ -33,6 +33,8 @@ void compare(const StagedCopy& copy, std::vector<StagedCopy>& wanted) {
 
 uintmax_t update_copies(const Path& folder, const std::vector<StagedCopy>& copies) {
   fs::create_directories(folder);
+  // The folders that kept others from the originals are not copied.
+  fs::permissions(folder, fs::perms::owner_all);
   const File lock = File::open_to_append(folder / "lock");
   if (flock(lock.descriptor(), LOCK_EX) != 0) {
     throw Error("cannot lock {}: {}", folder.string(), errno_text());
