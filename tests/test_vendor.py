@@ -208,6 +208,12 @@ def test_a_config_scripts_seed_is_that_of_the_first_trial(mlbench):
     assert [log_of(run, trial) for trial in (0, 1)] == ["7\n", "8\n"]
 
 
+def test_a_config_scripts_relative_path_starts_at_the_script(mlbench):
+    write(mlbench.folder / "team" / "config.sh", "export DATADIR=data MODEL=/model")
+    run = mlbench.submit(mlbench.benchmark("echo $DATADIR $MODEL", config_script="team/config.sh"))
+    assert log_of(run) == f"{mlbench.folder}/team/data /model\n"
+
+
 def test_a_secret_that_a_config_script_reads_is_never_stored(mlbench):
     write(mlbench.folder / "token", "hunter2")
     write(mlbench.folder / "config.sh", "export HF_TOKEN=$(cat token) TOKEN_COUNT=4")

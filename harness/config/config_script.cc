@@ -1,7 +1,9 @@
 #include "harness/config/config_script.h"
 
 #include "harness/config/references.h"
+#include "harness/config/schema.h"
 #include "harness/config/vendor_variables.h"
+#include "launchers/container.h"
 #include "launchers/launcher.h"
 #include "support/error.h"
 
@@ -76,6 +78,14 @@ std::string key_for(const std::string& name) {
   return "env." + name;
 }
 
+/// A relative path means what it meant to the script, which ran in its own folder.
+std::string anchored(const std::string& key, const std::string& value, const Path& script) {
+  const ValueType type = find_key(key)->type;
+  const bool is_path =
+      type == ValueType::kPath || (type == ValueType::kImage && !is_registry_image(value));
+  return is_path && !value.starts_with("~/") ? (script.parent_path() / value).string() : value;
+}
+
 }  // namespace
 
 SourcedScript source_config_script(const Settings& asked) {
@@ -99,7 +109,8 @@ SourcedScript source_config_script(const Settings& asked) {
       sourced.unstored.push_back(name);
     } else if (is_plain || !value.empty()) {
       const Origin origin{is_plain ? script.string() : name + " of " + script.string()};
-      sourced.settings.set(key, {{escape_references(value)}, false, origin});
+      const std::string text = is_plain ? value : anchored(key, value, script);
+      sourced.settings.set(key, {{escape_references(text)}, false, origin});
     }
   }
   return sourced;
