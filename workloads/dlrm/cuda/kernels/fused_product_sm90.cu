@@ -90,7 +90,7 @@ __device__ void hand_over(Shared& shared, const hopper::Accumulator& sums, int t
     bf16* pair = &shared.product[row + i % 2 * 8][column + i / 2 * 8];
     *reinterpret_cast<uint32_t*>(pair) = bf16_pair(sums[2 * i], sums[2 * i + 1]);
   }
-  arrive_as_warp(shared.product_full);
+  shared.product_full.arrive();
 }
 
 /// Each of two warpgroups takes 64 rows of a tile.
@@ -142,7 +142,7 @@ __device__ void apply_formula(Shared& shared, const Elementwise& work, Rows rows
 #pragma unroll
     for (int i = 0; i < kRowsPerTile; ++i, row += kStripLanes) {
       const auto product = load<8>(&shared.product[thread.lane + i * kStripLanes][thread.offset]);
-      if (i == kRowsPerTile - 1) arrive_as_warp(shared.product_free);
+      if (i == kRowsPerTile - 1) shared.product_free.arrive();
       if (row < rows.end) thread.finish(row, product, inputs[i % kAhead]);
       inputs[i % kAhead] = read_ahead(kAhead);
     }
@@ -165,8 +165,8 @@ __global__ void __launch_bounds__(kThreads, 1)
   if (threadIdx.x == 0) {
     for (hopper::Barrier& barrier : shared.stage_full) barrier.initialize(1);
     for (hopper::Barrier& barrier : shared.stage_free) barrier.initialize(kRoleWarps);
-    shared.product_full.initialize(kRoleWarps);
-    shared.product_free.initialize(kRoleWarps);
+    shared.product_full.initialize(kRoleThreads);
+    shared.product_free.initialize(kRoleThreads);
   }
   __syncthreads();
 
