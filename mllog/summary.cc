@@ -41,6 +41,8 @@ class Summarizer : public LogListener {
     summary_.last_ms = std::max(summary_.last_ms, record.time_ms);
     const std::string_view key = record.key;
     if (!summary_.stop_ms && key != "run_stop") summary_.error_words.clear();
+    // What came before the run began is no cause of its failure.
+    if (key == "run_start") summary_.last_words.clear();
     if (key == "cache_clear" || key == "init_start" || key == "init_stop" || key == "run_start" ||
         key == "run_stop") {
       note_milestone(record);

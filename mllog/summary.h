@@ -26,7 +26,7 @@ struct Summary {
   Strings caveats;
   std::string error;       ///< The first cause of failure that the workload gave.
   std::string damage;      ///< The first thing wrong with the log itself, with file and line.
-  std::string last_words;  ///< The last line that is no record.
+  std::string last_words;  ///< The last line that is no record, since `run_start` if any.
   std::string first_words;
   std::string error_words;      ///< The first line after the last record that reads as an error.
   bool damaged_at_end = false;  ///< Only in a last line, which may still be being written.

@@ -21,6 +21,12 @@ TEST(Summary, OnlySuccessConverges) {
   EXPECT_EQ(summary_of(start(1)).failure(), "the log has no run_stop");
 }
 
+TEST(Summary, WordsFromBeforeTheRunAreNotItsLast) {
+  EXPECT_EQ(summary_of("loading\n").last_words, "loading");
+  EXPECT_EQ(summary_of("loading\n" + start(1)).last_words, "");
+  EXPECT_EQ(summary_of("loading\n" + start(1) + "on fire\n").last_words, "on fire");
+}
+
 TEST(Summary, ADamagedLogHasNoTime) {
   EXPECT_EQ(summary_of(start(1) + start(2) + stop(3)).failure(), "log:2: a second run_start");
   EXPECT_EQ(summary_of(start(2) + stop(1)).failure(), "log:2: run_stop comes before run_start");
