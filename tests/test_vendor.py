@@ -182,6 +182,13 @@ done""",
     assert [trial["job"] for trial in run["trials"]] == [0, 0, 1, 2]
 
 
+def test_a_batch_script_draws_its_own_seeds_unless_one_is_set(mlbench, cluster):
+    record = """':::MLLOG {"time_ms": 1, "key": "seed", "value": '${SEED:-4$n}'}'"""
+    write(mlbench.folder / "run.sub", f'for n in 1 2; do echo {record} >"$LOGDIR/x_$n.log"; done')
+    run = cluster.connect(mlbench).submit(mlbench.benchmark("", batch_script="run.sub", trials=2))
+    assert [trial["seed"] for trial in run["trials"]] == [41, 42]
+
+
 def test_a_batch_script_that_fails_fails_its_last_trial(mlbench, cluster):
     write(
         mlbench.folder / "run.sub", 'echo ok >"$LOGDIR/x_1.log"; echo no >"$LOGDIR/x_2.log"; exit 3'

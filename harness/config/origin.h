@@ -16,6 +16,9 @@ struct Origin {
   std::string describe() const;
 };
 
+/// The source of a seed that nobody chose.
+inline constexpr const char* kRandomOrigin = "random";
+
 /// Throws InputError with the place, the message and, for a file, its line over a caret.
 [[noreturn]] void fail_at(const Origin& origin, std::string_view message);
 

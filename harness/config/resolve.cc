@@ -86,7 +86,7 @@ void add_derived_defaults(Settings& settings) {
   unless_set("ranks_per_node", "one a GPU, at least one",
              [&] { return std::max<int64_t>(settings.integer("gpus_per_node").value_or(0), 1); });
   // Below 2^31 with room for the trials, as many programs keep their seed in an int.
-  unless_set("seed", "random", [] { return std::random_device()() % 2'000'000'000; });
+  unless_set("seed", kRandomOrigin, [] { return std::random_device()() % 2'000'000'000; });
   if (!settings.text("container.image").empty()) {
     unless_set("container.runtime", "default", [&] { return local ? "apptainer" : "pyxis"; });
   }

@@ -49,6 +49,9 @@ bool run_batch_script(const JobContext& context) {
   command.environment["LOGDIR"] = folder;
   command.environment["NEXP"] = std::to_string(trials.size());
   command.environment["SLURM_SUBMIT_DIR"] = command.folder;
+  // Many scripts give every trial the SEED that they find, and draw their own if there is none.
+  if (context.plan().settings.find("seed")->origin.source == kRandomOrigin)
+    command.environment.erase("SEED");
   stand_in_for_scontrol(context, command.environment);
 
   say("the batch script starts: " + shell_join(command.argv));

@@ -47,10 +47,11 @@ JobRow describe_job(const Job& job) {
 AttemptRow describe_attempt(const RunState& run, const Attempt& attempt,
                             const mllog::Summary& log) {
   const Verdict verdict = run.verdict_on(attempt);
+  const bool script_chose_seed = !run.plan.settings.text("batch_script").empty();
   return {.trial = attempt.trial,
           .attempt = attempt.number,
           .job = attempt.job,
-          .seed = attempt.seed,
+          .seed = script_chose_seed ? log.seed.value_or(attempt.seed) : attempt.seed,
           .state = verdict.state,
           .reason = verdict.reason,
           .exit_code = attempt.exit_code,
