@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
-#include <limits>
+#include <algorithm>
+#include <utility>
 
 #include "support/error.h"
 
@@ -148,17 +149,18 @@ void CommandLine::require(const std::string& name) { app_->get_option(name)->req
 void CommandLine::set_action(Action action) { root_->actions[app_] = std::move(action); }
 
 int CommandLine::run(const Strings& arguments) {
-  // CLI11 wants the arguments reversed, and would give "--name=" the next one as its value.
-  Strings reversed;
-  for (auto word = arguments.rbegin(); word != arguments.rend(); ++word) {
-    if (word->starts_with("--") && word->find('=') == word->size() - 1) {
-      reversed.insert(reversed.end(), {"", word->substr(0, word->size() - 1)});
+  // CLI11 would give "--name=" the next argument as its value, and wants them all reversed.
+  Strings words;
+  for (const std::string& word : arguments) {
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      words.insert(words.end(), {word.substr(0, word.size() - 1), ""});
     } else {
-      reversed.push_back(*word);
+      words.push_back(word);
     }
   }
+  std::reverse(words.begin(), words.end());
   try {
-    app_->parse(reversed);
+    app_->parse(words);
   } catch (const CLI::Success& request) {
     return app_->exit(request);
   } catch (const CLI::ParseError& error) {
