@@ -28,5 +28,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/mlben
 
 message(STATUS "mlbench ${PROJECT_VERSION}")
 message(STATUS "  CUDA back end: ${MLBENCH_CUDA_SUMMARY}")
+message(STATUS "  cuDNN:         ${MLBENCH_CUDNN_SUMMARY}")
+message(STATUS "  storage:       ${MLBENCH_STORAGE_SUMMARY}")
 message(STATUS "  libslurm:      ${MLBENCH_SLURM_SUMMARY}")
 message(STATUS "  tests:         ${MLBENCH_TESTS}")

@@ -17,6 +17,11 @@ void add_runtime(CommandLine& mlbench);
 void add_check(CommandLine& mlbench);
 void add_import(CommandLine& mlbench);
 void add_export(CommandLine& mlbench);
+void add_report(CommandLine& mlbench);
+void add_compare(CommandLine& mlbench);
+void add_archive(CommandLine& mlbench);
+void add_serve(CommandLine& mlbench);
+void add_data(CommandLine& mlbench);
 void add_db(CommandLine& mlbench);
 void add_run_job(CommandLine& mlbench);
 

@@ -6,9 +6,9 @@ int main(int argc, char** argv) {
   using namespace mlbench::cli;
   return report_errors("mlbench", [&] {
     CommandLine line("mlbench", "Runs MLPerf-style training benchmarks and reports time to train.");
-    for (const auto add :
-         {add_submit, add_list, add_status, add_logs, add_wait, add_cancel, add_resume, add_runtime,
-          add_check, add_import, add_export, add_db, add_run_job}) {
+    for (const auto add : {add_submit, add_list, add_status, add_logs, add_wait, add_cancel,
+                           add_resume, add_runtime, add_check, add_import, add_export, add_report,
+                           add_compare, add_archive, add_serve, add_data, add_db, add_run_job}) {
       add(line);
     }
     line.set_examples({"mlbench submit dlrm_dcnv2", "mlbench runtime latest"});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/config/telemetry_keys.h"
 #include "launchers/slurm_time.h"
 
 namespace mlbench {
@@ -11,8 +12,8 @@ namespace {
 
 using enum ValueType;
 
-// docs/configuration.md describes each of these; a test keeps the two in step.
-constexpr KeySpec kSchema[] = {
+// The docs describe each of these; a test keeps the two in step.
+constexpr KeySpec kKeys[] = {
     {.key = "launcher", .type = kChoice, .fallback = "local", .choices = "local slurm"},
     {"nodes", kInteger, "1", 1, 100'000},
     {"gpus_per_node", kInteger, "", 0, 1024},
@@ -77,12 +78,6 @@ constexpr KeySpec kSchema[] = {
     {"trial_time", kTime},
     {"seed", kInteger, "", 0, 4'294'967'295},
 
-    {"telemetry.enabled", kBoolean, "true"},
-    {"telemetry.interval", kNumber, "1", 0.01, 3600},
-    {"telemetry.prometheus.enabled", kBoolean, "false"},
-    {"telemetry.prometheus.address", kText, "127.0.0.1"},
-    {"telemetry.prometheus.port", kInteger, "0", 0, 65535},
-
     {"mlperf.benchmark"},
     {"mlperf.submitter"},
     {"mlperf.system_name"},
@@ -105,28 +100,35 @@ std::string unmet_range(const KeySpec& spec, std::optional<Number> value, std::s
 
 }  // namespace
 
-std::span<const KeySpec> schema() { return kSchema; }
+std::span<const KeySpec> schema() {
+  static const auto kSchema = [] {
+    std::vector<KeySpec> all(std::begin(kKeys), std::end(kKeys));
+    all.insert(all.end(), telemetry_keys().begin(), telemetry_keys().end());
+    return all;
+  }();
+  return kSchema;
+}
 
 const KeySpec* find_key(std::string_view key) {
-  const auto* found = std::find_if(std::begin(kSchema), std::end(kSchema),
-                                   [&](const KeySpec& spec) { return matches(spec.key, key); });
-  return found != std::end(kSchema) ? found : nullptr;
+  const auto found = std::find_if(schema().begin(), schema().end(),
+                                  [&](const KeySpec& spec) { return matches(spec.key, key); });
+  return found != schema().end() ? &*found : nullptr;
 }
 
 bool is_section(std::string_view key) {
   const std::string prefix = fmt::format("{}.", key);
-  return std::any_of(std::begin(kSchema), std::end(kSchema),
+  return std::any_of(schema().begin(), schema().end(),
                      [&](const KeySpec& spec) { return spec.key.starts_with(prefix); });
 }
 
 const Strings& data_keys() {
-  static const Strings kKeys = {"data.dir", "data.train", "data.eval", "data.model"};
-  return kKeys;
+  static const Strings kDataKeys = {"data.dir", "data.train", "data.eval", "data.model"};
+  return kDataKeys;
 }
 
 Strings key_names() {
   Strings names;
-  for (const KeySpec& spec : kSchema) {
+  for (const KeySpec& spec : schema()) {
     const size_t dot = spec.key.rfind('.');
     if (dot != std::string_view::npos) names.emplace_back(spec.key.substr(0, dot));
     if (!spec.key.ends_with('*')) names.emplace_back(spec.key);

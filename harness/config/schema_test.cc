@@ -6,7 +6,10 @@ namespace mlbench {
 namespace {
 
 TEST(Schema, TheReferenceHasEveryKeyWithItsDefault) {
-  const std::string reference = read_file(MLBENCH_SOURCE_DIR "/docs/configuration.md");
+  std::string reference;
+  for (const Path& page : list_folder(MLBENCH_SOURCE_DIR "/docs")) {
+    if (page.extension() == ".md") reference += read_file(page);
+  }
   for (const KeySpec& spec : schema()) {
     std::string row = fmt::format("| `{}` |", replace_all(spec.key, "*", "NAME"));
     if (!spec.fallback.empty()) row += fmt::format(" `{}` |", spec.fallback);

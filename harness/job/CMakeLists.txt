@@ -1,5 +1,6 @@
 mlbench_library(job
-  SOURCES batch_script.cc collect.cc job_context.cc monitor_step.cc node_steps.cc plan.cc preflight.cc
+  SOURCES batch_script.cc collect.cc collect_telemetry.cc job_context.cc
+          monitor_step.cc node_steps.cc plan.cc preflight.cc
           results.cc run_directory.cc run_state.cc runner.cc script_logs.cc staging.cc
           standing_step.cc submission.cc trial_step.cc trials.cc
   USES config launchers mllog results_db telemetry support)

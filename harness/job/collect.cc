@@ -1,8 +1,8 @@
 #include "harness/job/collect.h"
 
+#include "harness/job/collect_telemetry.h"
 #include "mllog/summary.h"
 #include "support/error.h"
-#include "telemetry/summary.h"
 
 namespace mlbench {
 namespace {
@@ -65,32 +65,6 @@ AttemptRow describe_attempt(const RunState& run, const Attempt& attempt,
           .metrics = {log.stats.begin(), log.stats.end()}};
 }
 
-/// The timed part of an attempt if its log has one, and otherwise all of it. A replayed log's times
-/// lie outside the attempt, and are no use here.
-telemetry::Window window_of(const Attempt& attempt, const mllog::Summary& log) {
-  constexpr double kClockSlackMs = 60'000;
-  telemetry::Window window{static_cast<double>(attempt.started_ms),
-                           static_cast<double>(attempt.finished_ms.value_or(attempt.started_ms))};
-  if (log.seconds() && *log.start_ms > window.begin_ms - kClockSlackMs) {
-    window = {*log.start_ms, *log.stop_ms};
-  }
-  return {window.begin_ms - attempt.clock_offset_ms, window.end_ms - attempt.clock_offset_ms};
-}
-
-void add_telemetry(const Path& file, const std::vector<telemetry::Window>& windows,
-                   RunRecord& record) {
-  const telemetry::NodeSummary node = telemetry::summarize_samples(file, windows);
-  for (const auto& [name, value] : node.facts)
-    record.provenance.push_back({node.node, name, value});
-  for (size_t i = 0; i < windows.size(); ++i) {
-    for (const telemetry::SeriesSummary& one : node.windows[i]) {
-      record.attempts[i].telemetry.push_back({node.node, one.series.device, one.series.name,
-                                              one.samples, one.minimum, one.mean, one.maximum,
-                                              one.increase});
-    }
-  }
-}
-
 /// Each line is "<node> <rank> <CPUs>", perhaps after a label of srun's.
 void add_affinity(const std::string& text, RunRecord& record) {
   for (const std::string_view line : split(text, '\n')) {
@@ -138,12 +112,7 @@ RunRecord collect(const RunState& run) {
   record.run.mean_minutes = mean_minutes(record.attempts);
 
   // Samples are by far the most to read, so they are read once, when they have stopped growing.
-  if (!run.over()) return record;
-  for (const Job& job : run.jobs) {
-    for (const Path& file : list_folder(run.directory.telemetry_folder(job.index))) {
-      if (file.extension() == ".csv") add_telemetry(file, windows, record);
-    }
-  }
+  if (run.over()) collect_telemetry(run, windows, record);
   return record;
 }
 

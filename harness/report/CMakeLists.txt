@@ -2,3 +2,5 @@ mlbench_library(report
   SOURCES check_report.cc mlperf_json.cc plan_text.cc run_json.cc run_text.cc runtime_report.cc
           table.cc
   USES job mlperf results_db support)
+
+add_subdirectory(run)

@@ -1,5 +1,6 @@
 add_subdirectory(model)
 add_subdirectory(data)
+add_subdirectory(prepare)
 
 # What the trainer and the preflight share. It is free of MPI and CUDA, for login nodes.
 mlbench_library(dlrm_problem SOURCES options.cc problem.cc USES dlrm_data dlrm_model support)

@@ -2,8 +2,7 @@
 
 #include "support/error.h"
 #include "support/units.h"
-#include "workloads/dlrm/data/criteo_text.h"
-#include "workloads/dlrm/data/raw_file.h"
+#include "workloads/dlrm/data/open.h"
 #include "workloads/dlrm/data/synthetic.h"
 #include "workloads/dlrm/model/dense_layout.h"
 
@@ -38,26 +37,10 @@ void generate_data(const Options& options, Problem& problem) {
 }
 
 void open_files(const Options& options, Problem& problem) {
-  std::vector<Path> files = {options.train};
-  if (!options.eval.empty()) files.emplace_back(options.eval);
-  for (const Path& file : files) {
-    if (fs::is_other(file))
-      throw InputError("{} is a pipe or device, but data are read more than once", file.string());
-  }
-  const bool text = looks_like_text(files.front());
-  if (looks_like_text(files.back()) != text) {
-    throw InputError("of {} and {}, one is text and the other is not", options.train, options.eval);
-  }
-
-  std::vector<std::unique_ptr<Dataset>> sets;
-  if (text) {
-    sets = load_criteo_text(files, {options.multi_hot.begin(), options.multi_hot.end()});
-  } else {
-    for (const Path& file : files) sets.push_back(open_raw_file(file, problem.spec.tables));
-  }
-  problem.format = text ? "Criteo text" : "HugeCTR raw";
-  problem.train = std::move(sets.front());
-  if (sets.size() > 1) problem.eval = std::move(sets.back());
+  OpenedData data = open_data(options.train, options.eval, problem.spec.tables);
+  problem.format = data.format;
+  problem.train = std::move(data.train);
+  problem.eval = std::move(data.eval);
   if (problem.train->samples() != kMlperfTrainSamples || !problem.eval ||
       problem.eval->samples() != kMlperfEvalSamples) {
     problem.caveats.emplace_back("not the full MLPerf data");

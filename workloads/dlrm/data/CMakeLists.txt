@@ -1,4 +1,4 @@
-mlbench_library(dlrm_data SOURCES batch_stream.cc criteo_text.cc raw_file.cc synthetic.cc
+mlbench_library(dlrm_data SOURCES batch_stream.cc criteo_text.cc open.cc raw_file.cc synthetic.cc
                 USES dlrm_model support)
 
 mlbench_test(dlrm_data_test

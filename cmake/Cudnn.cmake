@@ -1,0 +1,1 @@
+set(MLBENCH_CUDNN_SUMMARY "off")

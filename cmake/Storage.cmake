@@ -1,0 +1,1 @@
+set(MLBENCH_STORAGE_SUMMARY "none")

@@ -1,0 +1,7 @@
+#include "harness/cli/commands.h"
+
+namespace mlbench::cli {
+
+void add_compare(CommandLine& /*mlbench*/) {}
+
+}  // namespace mlbench::cli
