@@ -1,1 +1,27 @@
-set(MLBENCH_STORAGE_SUMMARY "none")
+# The embedding store's optional libraries. Each sets MLBENCH_HAVE_<NAME> to 1 or 0.
+
+option(MLBENCH_LIBPMEM "Build the pmem_libpmem store where libpmem is found" ON)
+option(MLBENCH_MEMKIND "Build the pmem_memkind store where memkind is found" ON)
+option(MLBENCH_LIBURING "Let the ssd store use io_uring where liburing is found" ON)
+
+function(mlbench_find_storage name header library)
+  string(TOUPPER ${name} upper)
+  set(found 0)
+  set(state "off (MLBENCH_${upper}=OFF)")
+  if(MLBENCH_${upper})
+    mlbench_find_library(${name} HEADER ${header} LIBRARIES ${library})
+    set(state "off (${header} not found)")
+    if(TARGET external::${name})
+      set(found 1)
+      set(state on)
+    endif()
+  endif()
+  set(MLBENCH_HAVE_${upper} ${found} PARENT_SCOPE)
+  set(MLBENCH_STORAGE_SUMMARY ${MLBENCH_STORAGE_SUMMARY} "${name} ${state}" PARENT_SCOPE)
+endfunction()
+
+set(MLBENCH_STORAGE_SUMMARY "")
+mlbench_find_storage(libpmem libpmem.h pmem)
+mlbench_find_storage(memkind memkind.h memkind)
+mlbench_find_storage(liburing liburing.h uring)
+list(JOIN MLBENCH_STORAGE_SUMMARY ", " MLBENCH_STORAGE_SUMMARY)

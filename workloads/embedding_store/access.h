@@ -1,0 +1,68 @@
+#pragma once
+
+// The one operation that every tier offers: hand a batch's rows to a visitor.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+namespace mlbench::store {
+
+using Key = uint64_t;
+using Keys = std::span<const Key>;
+
+/// What a visit does to each row, which tells a tier what it must fetch and write back.
+struct Access {
+  bool reads = false;    ///< The visitor needs the row's content.
+  bool writes = false;   ///< The visitor changes it.
+  bool creates = false;  ///< An absent key gets a row, which the visitor must fill.
+  bool removes = false;  ///< The row is gone afterwards.
+  bool scans = false;    ///< It is no sign of use, so a cache stays as it is.
+};
+
+inline constexpr Access kRead{.reads = true};
+inline constexpr Access kReadOrCreate{.reads = true, .creates = true};
+inline constexpr Access kUpdate{.reads = true, .writes = true};
+inline constexpr Access kOverwrite{.writes = true, .creates = true};
+inline constexpr Access kTake{.reads = true, .removes = true};
+inline constexpr Access kErase{.removes = true};
+inline constexpr Access kScan{.reads = true, .scans = true};
+
+/// A key and its place in the caller's batch.
+struct Request {
+  Key key;
+  uint32_t position;
+};
+using Requests = std::span<const Request>;
+
+struct RowRef {
+  float* row;         ///< Valid until the visitor returns.
+  uint32_t position;  ///< Of its key in the batch.
+  bool is_new;
+};
+using RowRefs = std::span<const RowRef>;
+
+/// Gets the rows of a batch, some at a time, and has them to itself. A repeated key comes as often
+/// as it was named, in order. It must neither throw nor call the store.
+using Visitor = std::function<void(RowRefs)>;
+
+inline void prefetch(const float* data, size_t floats) {
+  constexpr size_t kLine = 64 / sizeof(float);
+  for (size_t i = 0; i < floats; i += kLine) __builtin_prefetch(data + i);
+}
+
+/// Calls `work` on each row, and `fetch` on it a few rows earlier, so that the cache misses of
+/// rows of `floats` overlap.
+template <typename Fetch, typename Work>
+void for_each_ahead(RowRefs refs, size_t floats, Fetch fetch, Work work) {
+  const size_t ahead = std::clamp<size_t>(512 / floats, 1, 16);
+  for (const RowRef& ref : refs.first(std::min(ahead, refs.size()))) fetch(ref);
+  for (size_t i = 0; i < refs.size(); ++i) {
+    if (i + ahead < refs.size()) fetch(refs[i + ahead]);
+    work(refs[i]);
+  }
+}
+
+}  // namespace mlbench::store

@@ -1,0 +1,89 @@
+// Anonymous memory, in huge pages where the kernel has them, and faulted in ahead of its use.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <vector>
+
+#include "support/error.h"
+#include "support/units.h"
+#include "workloads/embedding_store/dram_guard.h"
+#include "workloads/embedding_store/memory.h"
+
+namespace mlbench::store {
+namespace {
+
+constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack.
+
+size_t offset_in(size_t alignment, const std::byte* address) {
+  return reinterpret_cast<uintptr_t>(address) % alignment;
+}
+
+std::byte* align_up(std::byte* address, size_t alignment) {
+  return address + (alignment - offset_in(alignment, address)) % alignment;
+}
+
+std::byte* map_anonymous(std::byte* address, size_t bytes, int flags) {
+  void* mapped =
+      mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw Error("the embedding store cannot get {} more of DRAM: {}", format_bytes(bytes),
+                errno_text());
+  }
+  return static_cast<std::byte*>(mapped);
+}
+
+bool has_huge_pages() {
+  const auto modes = try_read_file("/sys/kernel/mm/transparent_hugepage/enabled");
+  return modes && modes->find("[never]") == std::string::npos;
+}
+
+class Dram final : public Memory {
+ public:
+  ~Dram() override {
+    for (const std::span<std::byte> mapping : mappings_) munmap(mapping.data(), mapping.size());
+  }
+
+  std::byte* map(size_t bytes) override {
+    const size_t padded = bytes + kHugePage;
+    mappings_.emplace_back(map_anonymous(nullptr, padded, 0), padded);
+    std::byte* start = align_up(mappings_.back().data(), kHugePage);
+    madvise(start, bytes, MADV_HUGEPAGE);
+    return start;
+  }
+
+  void populate(std::span<std::byte> part) override {
+    claim_dram(std::ssize(part));
+    // Where this fails, huge pages still make faults rare.
+    if (populate_at_once(part) || huge_pages_) return;
+    // Sandboxes have neither, and their faults cost most. Mapping anew populates in bulk there.
+    const size_t page = getpagesize();
+    std::byte* first = align_up(part.data(), page);
+    std::byte* last = part.data() + part.size() - offset_in(page, part.data() + part.size());
+    if (first < last) map_anonymous(first, last - first, MAP_FIXED | MAP_POPULATE);
+  }
+
+  Medium medium() const override { return {"DRAM"}; }
+
+ private:
+  const bool huge_pages_ = has_huge_pages();
+  std::vector<std::span<std::byte>> mappings_;
+};
+
+}  // namespace
+
+bool populate_at_once(std::span<std::byte> part) {
+  const size_t lead = offset_in(getpagesize(), part.data());
+  while (madvise(part.data() - lead, part.size() + lead, kPopulateWrite) != 0) {
+    if (errno == EINTR) continue;
+    // EFAULT stands for the SIGBUS that touching the pages would have brought.
+    if (errno != ENOMEM && errno != EFAULT) return false;
+    throw Error("the embedding store's medium has no room for {} more", format_bytes(part.size()));
+  }
+  return true;
+}
+
+std::unique_ptr<Memory> open_dram() { return std::make_unique<Dram>(); }
+
+}  // namespace mlbench::store

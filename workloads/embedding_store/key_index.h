@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "workloads/embedding_store/access.h"
+#include "workloads/embedding_store/hash.h"
+
+namespace mlbench::store {
+
+/// A hash table from keys to 32-bit values, for one thread at a time. It probes linearly over slots
+/// of 12 bytes, and grows a segment at a time, so that no insertion moves more than 1/32 of it.
+class KeyIndex {
+ public:
+  /// The value of no key.
+  static constexpr uint32_t kAbsent = UINT32_MAX;
+
+  KeyIndex();
+
+  uint32_t find(Key key) const {
+    const Segment& segment = segments_[segment_of(key)];
+    return segment.slots[segment.probe(key)].value;
+  }
+  /// Inserts or overwrites. Throws Error, and changes nothing, if there is no memory to grow.
+  void set(Key key, uint32_t value);
+  /// Returns the value that the key had.
+  uint32_t erase(Key key);
+
+  /// Calls `work` on each request, having fetched its slot some requests earlier.
+  template <typename Work>
+  void for_each_prefetched(Requests requests, Work work) const {
+    constexpr size_t kAhead = 16;
+    for (size_t i = 0; i < std::min(kAhead, requests.size()); ++i) fetch(requests[i].key);
+    for (size_t i = 0; i < requests.size(); ++i) {
+      if (i + kAhead < requests.size()) fetch(requests[i + kAhead].key);
+      work(requests[i]);
+    }
+  }
+
+  /// Calls `work(key, value)`, which must not change the index, on each entry.
+  template <typename Work>
+  void for_each(Work work) const {
+    for (const Segment& segment : segments_) {
+      for (const Slot& slot : segment.slots) {
+        if (slot.value != kAbsent) work(Key{slot.key}, uint32_t{slot.value});
+      }
+    }
+  }
+
+  int64_t size() const;
+  int64_t bytes() const;
+
+ private:
+  static constexpr int kSegments = 32;
+
+  struct [[gnu::packed]] Slot {
+    Key key = 0;
+    uint32_t value = kAbsent;
+  };
+
+  struct Segment {
+    std::vector<Slot> slots;
+    uint32_t capacity = 0;
+    uint32_t used = 0;
+
+    uint32_t home(Key key) const { return reduce(hash(key), capacity); }
+    uint32_t after(uint32_t i) const { return i + 1 == capacity ? 0 : i + 1; }
+    /// The key's slot, or the empty one where it belongs.
+    uint32_t probe(Key key) const {
+      uint32_t i = home(key);
+      while (slots[i].value != kAbsent && slots[i].key != key) i = after(i);
+      return i;
+    }
+    void resize(uint32_t new_capacity);
+  };
+
+  static size_t segment_of(Key key) { return hash(key) >> 53 & (kSegments - 1); }
+
+  void fetch(Key key) const {
+    const Segment& segment = segments_[segment_of(key)];
+    const uint32_t home = segment.home(key);
+    __builtin_prefetch(&segment.slots[home]);
+    // A probe often runs on into the next cache line.
+    __builtin_prefetch(&segment.slots[std::min(home + 3, segment.capacity - 1)]);
+  }
+
+  std::array<Segment, kSegments> segments_;
+};
+
+}  // namespace mlbench::store

@@ -1,0 +1,140 @@
+#include "workloads/embedding_store/row_store.h"
+
+#include "support/error.h"
+#include "workloads/embedding_store/memory_storage.h"
+#include "workloads/embedding_store/row_copier.h"
+#include "workloads/embedding_store/striped.h"
+
+namespace mlbench::store {
+namespace {
+
+constexpr int kMostRowFloats = 1 << 18;
+
+/// Each shard holds back some space, so a very small store or cache has fewer.
+int count_shards(const StoreSettings& settings, size_t row_bytes) {
+  double shards = settings.size_gb * 1e9 / std::max(64.0 * row_bytes, 65536.0);
+  if (settings.cache_size_gb > 0)
+    shards = std::min(shards, settings.cache_size_gb * 1e9 / (64.0 * (row_bytes + 64)));
+  return static_cast<int>(std::bit_floor<unsigned>(std::clamp<double>(shards, 1, kMostStripes)));
+}
+
+std::unique_ptr<Storage> open_storage(const StoreSettings& settings, StorageShape shape) {
+  if (settings.storage != "dram") throw InputError("ev_storage {} is not built", settings.storage);
+  return make_memory_storage(open_dram(), shape);
+}
+
+void expect_size(const char* what, size_t size, size_t wanted) {
+  if (size != wanted) throw Error("a batch has {} {} where {} belong", size, what, wanted);
+}
+
+}  // namespace
+
+struct RowStore::Parts {
+  std::unique_ptr<Storage> storage;
+  Striped<std::unique_ptr<Shard>> shards;
+};
+
+RowStore::RowStore(const StoreSettings& settings, int row_floats) : row_floats_(row_floats) {
+  settings.validate();
+  expect_range("the floats in a row", row_floats, 1, kMostRowFloats);
+  const size_t row_bytes = row_floats * sizeof(float);
+  const StorageShape shape{.row_bytes = row_bytes,
+                           .most_bytes = static_cast<int64_t>(settings.size_gb * 1e9),
+                           .shards = count_shards(settings, row_bytes)};
+  parts_ = std::make_unique<Parts>(
+      Parts{open_storage(settings, shape), Striped<std::unique_ptr<Shard>>(shape.shards)});
+  parts_->shards.for_each([&](auto& shard) { shard = parts_->storage->make_shard(); });
+}
+
+RowStore::~RowStore() = default;
+
+void RowStore::visit(Keys keys, Access access, const Visitor& visitor) {
+  if (keys.size() > UINT32_MAX) throw Error("a batch of {} keys is too large", keys.size());
+  const auto work = [&] {
+    parts_->shards.for_each_group(
+        keys, [&](auto& shard, Requests requests) { shard->visit(requests, access, visitor); });
+  };
+  if (access.creates) {
+    parts_->storage->with_room_for(keys.size(), work);
+  } else {
+    work();
+  }
+}
+
+void RowStore::put(Keys keys, std::span<const float> rows) {
+  const size_t floats = row_floats_;
+  expect_size("floats", rows.size(), keys.size() * floats);
+  const RowCopier copier(floats, keys.size());
+  visit(keys, kOverwrite, [&](RowRefs refs) {
+    copier.copy(
+        refs, [&](const RowRef& ref) { return &rows[ref.position * floats]; },
+        [](const RowRef& ref) { return ref.row; });
+  });
+}
+
+size_t RowStore::copy_out(Keys keys, Access access, std::span<float> rows,
+                          std::span<uint8_t> found) {
+  const size_t floats = row_floats_;
+  expect_size("floats", rows.size(), keys.size() * floats);
+  expect_size("flags", found.size(), keys.size());
+  std::fill(found.begin(), found.end(), 0);
+  const RowCopier copier(floats, keys.size());
+  size_t count = 0;
+  visit(keys, access, [&](RowRefs refs) {
+    copier.copy(
+        refs, [](const RowRef& ref) { return ref.row; },
+        [&](const RowRef& ref) { return &rows[ref.position * floats]; });
+    for (const RowRef& ref : refs) found[ref.position] = 1;
+    count += refs.size();
+  });
+  return count;
+}
+
+size_t RowStore::get(Keys keys, std::span<float> rows, std::span<uint8_t> found) {
+  return copy_out(keys, kRead, rows, found);
+}
+
+size_t RowStore::take(Keys keys, std::span<float> rows, std::span<uint8_t> found) {
+  return copy_out(keys, kTake, rows, found);
+}
+
+size_t RowStore::erase(Keys keys) {
+  size_t count = 0;
+  visit(keys, kErase, [&](RowRefs refs) { count += refs.size(); });
+  return count;
+}
+
+size_t RowStore::erase_if(const std::function<bool(Key, const float*)>& is_doomed) {
+  size_t count = 0;
+  parts_->shards.for_each([&](auto& shard) {
+    std::vector<Key> keys;
+    shard->list_keys(keys);
+    constexpr size_t kPiece = 1024;
+    for (size_t first = 0; first < keys.size(); first += kPiece) {
+      std::vector<Request> piece;
+      std::vector<Request> doomed;
+      for (uint32_t i = 0; i < std::min(kPiece, keys.size() - first); ++i)
+        piece.push_back({keys[first + i], i});
+      shard->visit(piece, kScan, [&](RowRefs refs) {
+        const auto fetch = [&](const RowRef& ref) { prefetch(ref.row, row_floats_); };
+        for_each_ahead(refs, row_floats_, fetch, [&](const RowRef& ref) {
+          if (is_doomed(piece[ref.position].key, ref.row)) doomed.push_back(piece[ref.position]);
+        });
+      });
+      shard->visit(doomed, kErase, [](RowRefs) {});
+      count += doomed.size();
+    }
+  });
+  return count;
+}
+
+const Medium& RowStore::medium() const { return parts_->storage->medium(); }
+
+Usage RowStore::usage() const {
+  Usage usage;
+  parts_->shards.for_each([&](const auto& shard) { shard->add_usage(usage); });
+  usage.storage.bytes = parts_->storage->bytes();
+  return usage;
+}
+
+}  // namespace mlbench::store

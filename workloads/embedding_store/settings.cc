@@ -1,0 +1,76 @@
+#include "workloads/embedding_store/settings.h"
+
+#include <unistd.h>
+
+#include "support/error.h"
+#include "support/process.h"
+
+namespace mlbench::store {
+namespace {
+
+void expect_built_in(bool built_in, const char* choice, const char* library, const char* option) {
+  if (built_in) return;
+  throw InputError(
+      "{} needs {}, but this mlbench was built without it; install it and build with {}", choice,
+      library, option);
+}
+
+}  // namespace
+
+void expect_choice(const char* key, const std::string& value, const Strings& choices) {
+  if (contains(choices, value)) return;
+  throw InputError("{} must be one of {}, not '{}'{}", key, join(choices, ", "), value,
+                   did_you_mean(value, choices));
+}
+
+void expect_range(const char* key, double value, double least, double most) {
+  if (value >= least && value <= most) return;
+  throw InputError("{} must be from {} to {}, not {}", key, least, most, value);
+}
+
+void StoreSettings::validate() const {
+  expect_choice("ev_storage", storage, {"dram", "pmem_libpmem", "pmem_memkind", "ssd"});
+  expect_choice("ev_cache_policy", cache_policy, {"lru", "lfu"});
+  expect_choice("ev_io", io, {"auto", "io_uring", "aio", "sync"});
+  if (!(size_gb > 0)) throw InputError("ev_storage_size_gb must be above 0, not {}", size_gb);
+  expect_range("ev_storage_size_gb", size_gb, 0, 1e6);
+  expect_range("ev_cache_size_gb", cache_size_gb, 0, 1e5);
+  if (storage == "pmem_libpmem")
+    expect_built_in(MLBENCH_HAVE_LIBPMEM, "pmem_libpmem", "libpmem", "-DMLBENCH_LIBPMEM=ON");
+  if (storage == "pmem_memkind")
+    expect_built_in(MLBENCH_HAVE_MEMKIND, "pmem_memkind", "memkind", "-DMLBENCH_MEMKIND=ON");
+  if (storage == "ssd" && io == "io_uring")
+    expect_built_in(MLBENCH_HAVE_LIBURING, "io_uring", "liburing", "-DMLBENCH_LIBURING=ON");
+}
+
+void StoreSettings::check_folder() const {
+  if (storage == "dram") return;
+  const Path place = folder();
+  std::error_code ignored;
+  if (fs::exists(place, ignored) && !fs::is_directory(place, ignored))
+    throw InputError("ev_storage_path {} is not a folder", place.string());
+  if (access(place.c_str(), W_OK | X_OK) != 0)
+    throw InputError("cannot write in ev_storage_path {}: {}", place.string(), errno_text());
+}
+
+Path StoreSettings::folder() const {
+  return path.empty() ? environment_variable("TMPDIR").value_or("/var/tmp") : path;
+}
+
+StoreSettings StoreSettings::share(double fraction) const {
+  StoreSettings part = *this;
+  part.size_gb *= fraction;
+  part.cache_size_gb *= fraction;
+  return part;
+}
+
+void add_options(CommandLine& line, StoreSettings& s) {
+  line.add_option("--ev-storage NAME", s.storage, "dram, pmem_libpmem, pmem_memkind or ssd");
+  line.add_option("--ev-storage-path FOLDER", s.path, "For its files; else $TMPDIR or /var/tmp");
+  line.add_option("--ev-storage-size-gb GB", s.size_gb, "The most that it may hold");
+  line.add_option("--ev-cache-size-gb GB", s.cache_size_gb, "Of DRAM in front of it; 0: no cache");
+  line.add_option("--ev-cache-policy NAME", s.cache_policy, "lru or lfu");
+  line.add_option("--ev-io NAME", s.io, "For ssd: io_uring, aio, sync, or the first that works");
+}
+
+}  // namespace mlbench::store

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "support/command_line.h"
+#include "support/files.h"
+
+namespace mlbench::store {
+
+/// Where a RowStore keeps its rows. The comments give each member's key under `params`.
+struct StoreSettings {
+  std::string storage = "dram";      ///< ev_storage: dram, pmem_libpmem, pmem_memkind or ssd.
+  std::string path;                  ///< ev_storage_path. Empty: $TMPDIR, else /var/tmp.
+  double size_gb = 512;              ///< ev_storage_size_gb: the most that `storage` may hold.
+  double cache_size_gb = 0;          ///< ev_cache_size_gb: of DRAM in front of it; 0: no cache.
+  std::string cache_policy = "lru";  ///< ev_cache_policy: lru or lfu.
+  std::string io = "auto";           ///< ev_io, for ssd: auto, io_uring, aio or sync.
+
+  /// Throws InputError for a bad value or a storage that is not built in. It makes nothing and
+  /// does not look at this host, so it suits a login node.
+  void validate() const;
+  /// Throws InputError if the storage needs a folder and this host has none that we may write.
+  void check_folder() const;
+
+  Path folder() const;
+  /// The settings of a store that gets this fraction of the size and of the cache.
+  StoreSettings share(double fraction) const;
+};
+
+/// Adds --ev-storage, --ev-storage-path, --ev-storage-size-gb, --ev-cache-size-gb,
+/// --ev-cache-policy and --ev-io.
+void add_options(CommandLine& line, StoreSettings& settings);
+
+/// These throw InputError, naming the key.
+void expect_choice(const char* key, const std::string& value, const Strings& choices);
+void expect_range(const char* key, double value, double least, double most);
+
+}  // namespace mlbench::store
