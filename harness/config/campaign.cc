@@ -89,14 +89,14 @@ class SuiteReader {
     selection.benchmark = name->text;
     if (SearchPath::is_path(name->text)) selection.benchmark = file_.parent_path() / name->text;
     for (const YamlNode& member : entry.children) {
-      if (member.key == "preset") {
-        selection.overrides.overlay(settings_of(member, "preset"));
+      if (member.key == "preset" || member.key == "only") {
+        selection.overrides.overlay(settings_of(member, member.key));
       } else if (member.key == "set") {
         for (const YamlNode& value : members_of(member, "'set'")) {
           selection.overrides.overlay(settings_of(value, value.key));
         }
       } else if (member.key != "benchmark" && member.key != "sweep") {
-        fail_on_unknown(member, {"benchmark", "preset", "set", "sweep"});
+        fail_on_unknown(member, {"benchmark", "preset", "only", "set", "sweep"});
       }
     }
     if (const YamlNode* sweeps = entry.find("sweep")) {

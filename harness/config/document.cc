@@ -57,8 +57,12 @@ void add_value(const YamlNode& node, const std::string& key, Settings& settings,
   if (const KeySpec* spec = find_key(key)) {
     if (settings.find(key)) fail_at(node.origin, fmt::format("the key '{}' appears twice", key));
     settings.set(key, to_setting(node, key, *spec));
-  } else if (!is_section(key)) {
-    Strings known = key_names();
+  } else if (!is_section(key) && (node.kind != Kind::kMap || keys_below_name(key).empty())) {
+    Strings known = keys_below_name(key.substr(0, key.rfind('.')));
+    if (const Strings below = keys_below_name(key); known.empty() && !below.empty()) {
+      fail_at(node.origin, fmt::format("'{}' takes keys, as in {}", key, below.front()));
+    }
+    append(known, key_names());
     known.insert(known.end(), siblings.begin(), siblings.end());
     fail_at(node.origin, fmt::format("unknown key '{}'{}", key, did_you_mean(key, known)));
   } else if (node.kind == Kind::kScalar || node.kind == Kind::kList) {

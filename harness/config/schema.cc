@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "harness/config/check_keys.h"
 #include "harness/config/telemetry_keys.h"
 #include "launchers/slurm_time.h"
 
@@ -87,9 +89,10 @@ constexpr KeySpec kKeys[] = {
 };
 
 bool matches(std::string_view pattern, std::string_view key) {
-  if (!pattern.ends_with('*')) return pattern == key;
-  pattern.remove_suffix(1);
-  return key.size() > pattern.size() && key.starts_with(pattern);
+  const size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == key;
+  return key.size() >= pattern.size() && key.starts_with(pattern.substr(0, star)) &&
+         key.ends_with(pattern.substr(star + 1));
 }
 
 template <typename Number>
@@ -104,6 +107,7 @@ std::span<const KeySpec> schema() {
   static const auto kSchema = [] {
     std::vector<KeySpec> all(std::begin(kKeys), std::end(kKeys));
     all.insert(all.end(), telemetry_keys().begin(), telemetry_keys().end());
+    all.insert(all.end(), check_keys().begin(), check_keys().end());
     return all;
   }();
   return kSchema;
@@ -121,6 +125,16 @@ bool is_section(std::string_view key) {
                      [&](const KeySpec& spec) { return spec.key.starts_with(prefix); });
 }
 
+Strings keys_below_name(std::string_view key) {
+  Strings keys;
+  for (const KeySpec& spec : schema()) {
+    const size_t star = spec.key.find("*.");
+    if (star == std::string_view::npos || !matches(spec.key.substr(0, star + 1), key)) continue;
+    keys.push_back(fmt::format("{}{}", key, spec.key.substr(star + 1)));
+  }
+  return keys;
+}
+
 const Strings& data_keys() {
   static const Strings kDataKeys = {"data.dir", "data.train", "data.eval", "data.model"};
   return kDataKeys;
@@ -129,11 +143,20 @@ const Strings& data_keys() {
 Strings key_names() {
   Strings names;
   for (const KeySpec& spec : schema()) {
-    const size_t dot = spec.key.rfind('.');
-    if (dot != std::string_view::npos) names.emplace_back(spec.key.substr(0, dot));
-    if (!spec.key.ends_with('*')) names.emplace_back(spec.key);
+    const std::string_view fixed = spec.key.substr(0, spec.key.find('*'));
+    for (size_t dot = 0; (dot = fixed.find('.', dot + 1)) != std::string_view::npos;) {
+      names.emplace_back(fixed.substr(0, dot));
+    }
+    if (fixed == spec.key) names.emplace_back(spec.key);
   }
   return names;
+}
+
+std::optional<double> parse_percentage(std::string_view text) {
+  if (!text.ends_with('%')) return std::nullopt;
+  const std::optional<double> number = parse_number(trim(text.substr(0, text.size() - 1)));
+  if (!number || !std::isfinite(*number) || *number < 0) return std::nullopt;
+  return *number / 100;
 }
 
 std::string unmet_expectation(const KeySpec& spec, std::string_view text) {
@@ -142,6 +165,8 @@ std::string unmet_expectation(const KeySpec& spec, std::string_view text) {
       return unmet_range(spec, parse_integer(text), "a whole number");
     case kNumber:
       return unmet_range(spec, parse_number(text), "a number");
+    case kPercentage:
+      return parse_percentage(text) ? "" : "a percentage such as 5%";
     case kBoolean:
       return parse_boolean(text) ? "" : "true or false";
     case kTime:

@@ -12,6 +12,7 @@ enum class ValueType {
   kText,
   kInteger,
   kNumber,
+  kPercentage,  ///< With its sign, so that 5 and 0.05 cannot be confused.
   kBoolean,
   kChoice,
   kTime,     ///< In Slurm's grammar.
@@ -24,7 +25,7 @@ enum class ValueType {
 };
 
 struct KeySpec {
-  std::string_view key;  ///< "env.*" stands for every key below "env".
+  std::string_view key;  ///< A '*' stands for any name, as in "env.*".
   ValueType type = ValueType::kText;
   std::string_view fallback;  ///< Empty: none.
   double minimum = 0;
@@ -45,11 +46,17 @@ const KeySpec* find_key(std::string_view key);
 /// Whether keys continue below this one, as they do below "slurm".
 bool is_section(std::string_view key);
 
+/// For a key such as "checks.metrics.rate", which has a user's name in it: the keys below it.
+Strings keys_below_name(std::string_view key);
+
 /// The keys whose files `data.stage_to` copies.
 const Strings& data_keys();
 
 /// The keys and sections that a user might have meant.
 Strings key_names();
+
+/// 0.05 for "5%". Nothing if it is negative.
+std::optional<double> parse_percentage(std::string_view text);
 
 /// What a key takes, if `text` is not that: "a whole number from 1 to 9". Otherwise empty.
 std::string unmet_expectation(const KeySpec& spec, std::string_view text);
