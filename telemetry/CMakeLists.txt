@@ -1,8 +1,15 @@
 mlbench_library(telemetry
-  SOURCES cpu_source.cc gpu_source.cc memory_source.cc nvml.cc sample_file.cc summary.cc
-  USES support ${CMAKE_DL_LIBS})
+  SOURCES cpu_source.cc disk_source.cc energy.cc gpu_errors.cc gpu_links.cc gpu_load.cc
+          gpu_processes.cc gpu_source.cc hwmon_source.cc infiniband_source.cc live_trial.cc
+          memory_source.cc metric.cc network_source.cc node.cc node_power_source.cc nvml.cc
+          rapl_source.cc sample_file.cc sampler.cc sensors.cc summary.cc
+  USES support Threads::Threads ${CMAKE_DL_LIBS})
 
-mlbench_program(mlbench-monitor SOURCES metrics_endpoint.cc monitor_main.cc
-                USES telemetry external::prometheus)
+# Apart, so that only the programs that serve need an HTTP server to start.
+mlbench_library(metrics_endpoint SOURCES metrics_endpoint.cc USES telemetry external::prometheus)
+
+find_package(CURL REQUIRED)
+mlbench_program(mlbench-monitor SOURCES monitor_main.cc publisher.cc pushgateway.cc
+                USES metrics_endpoint CURL::libcurl)
 
 mlbench_test(telemetry_test SOURCES source_test.cc summary_test.cc USES telemetry)

@@ -1,69 +1,107 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "support/text.h"
-#include "telemetry/source.h"
+#include "telemetry/sensors.h"
 
 namespace mlbench::telemetry {
 namespace {
 
 struct Ticks {
-  int64_t busy = 0;
-  int64_t total = 0;
+  double busy = 0;
+  double waiting = 0;
+  double total = 0;
 };
 
 std::optional<Ticks> read_ticks(const Path& stat) {
-  const std::string text = try_read_file(stat).value_or("");
-  const std::string_view line = split(text, '\n').front();
+  const std::string text = read_text(stat);
+  const std::string_view line = std::string_view(text).substr(0, text.find('\n'));
   if (!line.starts_with("cpu ")) return std::nullopt;
   // user, nice, system, idle, iowait, irq, softirq, steal; the guest times repeat the first two.
-  const auto fields = split(trim(line.substr(4)), ' ');
-  Ticks ticks;
-  for (size_t i = 0; i < std::min<size_t>(fields.size(), 8); ++i) {
-    const int64_t count = parse_integer(fields[i]).value_or(0);
-    ticks.total += count;
-    if (i != 3 && i != 4) ticks.busy += count;
-  }
+  Ticks ticks{.waiting = number_in(line, 5).value_or(0)};
+  for (size_t i = 1; i <= 8; ++i) ticks.total += number_in(line, i).value_or(0);
+  ticks.busy = ticks.total - ticks.waiting - number_in(line, 4).value_or(0);
   return ticks;
+}
+
+/// What follows the colon in the first line of /proc/cpuinfo with that name.
+std::string cpuinfo_field(const std::string& cpuinfo, std::string_view name) {
+  for (const std::string_view line : split(cpuinfo, '\n')) {
+    if (line.starts_with(name)) return std::string(trim(line.substr(line.find(':') + 1)));
+  }
+  return "";
+}
+
+/// A read may interrupt its CPU, so a few that are spread evenly stand for all.
+std::vector<Path> frequency_files(const Path& sys) {
+  constexpr size_t kMost = 16;
+  const std::vector<Path> policies = list_folder(sys / "devices/system/cpu/cpufreq");
+  std::vector<Path> files;
+  for (size_t i = 0; i < policies.size(); i += (policies.size() + kMost - 1) / kMost) {
+    files.push_back(policies[i] / "scaling_cur_freq");
+  }
+  return files;
 }
 
 class CpuSource : public Source {
  public:
-  explicit CpuSource(Path proc) : proc_(std::move(proc)) {}
+  explicit CpuSource(const SourceSettings& settings)
+      : proc_(settings.proc), sys_(settings.sys), frequency_files_(frequency_files(sys_)) {}
 
   std::vector<Series> series() const override {
-    return {{"cpu_utilization_ratio", "", "Busy share of all CPUs since the sample before"}};
+    return {{"cpu_utilization_ratio", "", "Busy share of all CPUs since the sample before"},
+            {"cpu_iowait_ratio", "", "Share of all CPUs that idled waiting for storage"},
+            {"cpu_frequency_hertz", "", "Mean clock of the CPUs"}};
   }
 
   Facts facts() const override {
     utsname system{};
     uname(&system);
-    Facts facts = {{"architecture", system.machine},
-                   {"kernel", system.release},
-                   {"cpus", std::to_string(sysconf(_SC_NPROCESSORS_ONLN))}};
-    const std::string description = try_read_file(proc_ / "cpuinfo").value_or("");
-    for (const std::string_view line : split(description, '\n')) {
-      if (line.starts_with("model name")) facts["cpu"] = trim(line.substr(line.find(':') + 1));
-    }
+    Facts facts = {
+        {"architecture", system.machine},
+        {"kernel", system.release},
+        {"cpus", std::to_string(sysconf(_SC_NPROCESSORS_ONLN))},
+        {"cpu", cpuinfo_field(read_text(proc_ / "cpuinfo"), "model name")},
+        {"cpu_governor", read_text(sys_ / "devices/system/cpu/cpufreq/policy0/scaling_governor")},
+        {"bios", read_text(sys_ / "class/dmi/id/bios_version")},
+        {"product", read_text(sys_ / "class/dmi/id/product_name")}};
+    std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
     return facts;
   }
 
   std::vector<Reading> sample() override {
     const std::optional<Ticks> now = read_ticks(proc_ / "stat");
     const std::optional<Ticks> before = std::exchange(last_, now);
-    if (!now || !before || now->total <= before->total) return {std::nullopt};
-    return {static_cast<double>(now->busy - before->busy) / (now->total - before->total)};
+    const auto share = [&](double Ticks::*part) -> Reading {
+      if (!now || !before || now->total <= before->total) return std::nullopt;
+      // The kernel lets iowait fall.
+      const double ratio = ((*now).*part - (*before).*part) / (now->total - before->total);
+      return ratio >= 0 && ratio <= 1 ? Reading(ratio) : std::nullopt;
+    };
+    return {share(&Ticks::busy), share(&Ticks::waiting), frequency()};
   }
 
  private:
+  Reading frequency() const {
+    double kilohertz = 0;
+    int count = 0;
+    for (const Path& file : frequency_files_) {
+      const Reading one = number_in(read_text(file));
+      kilohertz += one.value_or(0);
+      count += one ? 1 : 0;
+    }
+    return count > 0 ? Reading(kilohertz * 1e3 / count) : std::nullopt;
+  }
+
   Path proc_;
+  Path sys_;
+  std::vector<Path> frequency_files_;
   std::optional<Ticks> last_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> make_cpu_source(const Path& proc) {
-  return std::make_unique<CpuSource>(proc);
+Sources make_cpu_sources(const SourceSettings& settings) {
+  return {std::make_shared<CpuSource>(settings)};
 }
 
 }  // namespace mlbench::telemetry

@@ -2,145 +2,120 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
-#include "support/text.h"
-#include "telemetry/nvml.h"
-#include "telemetry/source.h"
+#include "telemetry/gpu.h"
 
 namespace mlbench::telemetry {
 namespace {
 
-using Device = Nvml::Device;
-
-// Values and layouts from nvml.h.
-constexpr int kDieSensor = 0;
-constexpr int kSmClock = 1;
-constexpr int kMemoryClock = 2;
-struct Utilization {
-  unsigned gpu_percent;
-  unsigned memory_percent;
-};
-struct Memory {
-  unsigned long long total;
-  unsigned long long free;
-  unsigned long long used;
+struct PciInfo {
+  char legacy_address[16];
+  unsigned numbers[5];
+  char address[32];
 };
 
-template <typename Number>
-Reading scaled(std::optional<Number> value, double factor) {
-  return value ? Reading(static_cast<double>(*value) * factor) : std::nullopt;
+Facts facts_of(const Gpu& gpu) {
+  constexpr int kSlowdownThreshold = 1;
+  const Nvml& nvml = *gpu.nvml;
+  Facts facts;
+  const auto note = [&](const char* suffix, const std::optional<std::string>& value) {
+    if (value) facts["gpu" + gpu.index + suffix] = *value;
+  };
+  const auto note_number = [&](const char* suffix, Reading value, double factor = 1) {
+    if (value) note(suffix, fmt::format("{:.0f}", *value * factor));
+  };
+  note("", nvml.get_text("nvmlDeviceGetName", gpu.device));
+  note(".uuid", nvml.get_text("nvmlDeviceGetUUID", gpu.device));
+  note(".vbios", nvml.get_text("nvmlDeviceGetVbiosVersion", gpu.device));
+  if (const auto pci = nvml.get<PciInfo>("nvmlDeviceGetPciInfo_v3", gpu.device)) {
+    note(".pci_address", pci->address);
+  }
+  int first = 0;
+  int second = 0;
+  if (nvml.call("nvmlDeviceGetCudaComputeCapability", gpu.device, &first, &second)) {
+    note(".compute_capability", fmt::format("{}.{}", first, second));
+  }
+  if (nvml.call("nvmlDeviceGetEccMode", gpu.device, &first, &second)) {
+    note(".ecc", first == 1 ? "on" : "off");
+  }
+  if (const auto memory = nvml.get<Nvml::Memory>("nvmlDeviceGetMemoryInfo", gpu.device)) {
+    note_number(".memory_bytes", memory->total);
+  }
+  note_number(".power_limit_watts", gpu.number("nvmlDeviceGetEnforcedPowerLimit"), 1e-3);
+  note_number(".default_power_limit_watts", gpu.number("nvmlDeviceGetPowerManagementDefaultLimit"),
+              1e-3);
+  note_number(".max_sm_clock_hertz", gpu.number("nvmlDeviceGetMaxClockInfo", kSmClock), 1e6);
+  note_number(".slowdown_celsius",
+              gpu.number("nvmlDeviceGetTemperatureThreshold", kSlowdownThreshold));
+  note_number(".max_pcie_generation", gpu.number("nvmlDeviceGetMaxPcieLinkGeneration"));
+  note_number(".max_pcie_lanes", gpu.number("nvmlDeviceGetMaxPcieLinkWidth"));
+  note_number(".nvlinks", nvml.field(gpu.device, kNvlinkCountField));
+  return facts;
 }
 
-struct Sensor {
-  const char* name;
-  const char* help;
-  Reading (*read)(const Nvml&, Device);
-  bool counter = false;
-};
-
-constexpr Sensor kSensors[] = {
-    {"gpu_power_watts", "Power draw of the board",
-     [](const Nvml& nvml, Device gpu) {
-       return scaled(nvml.get<unsigned>("nvmlDeviceGetPowerUsage", gpu), 1e-3);
-     }},
-    {"gpu_energy_joules", "Energy used since the driver was loaded",
-     [](const Nvml& nvml, Device gpu) {
-       return scaled(nvml.get<unsigned long long>("nvmlDeviceGetTotalEnergyConsumption", gpu),
-                     1e-3);
-     },
-     true},
-    {"gpu_temperature_celsius", "Temperature of the die",
-     [](const Nvml& nvml, Device gpu) {
-       return scaled(nvml.get<unsigned>("nvmlDeviceGetTemperature", gpu, kDieSensor), 1);
-     }},
-    {"gpu_sm_clock_hertz", "Clock of the multiprocessors",
-     [](const Nvml& nvml, Device gpu) {
-       return scaled(nvml.get<unsigned>("nvmlDeviceGetClockInfo", gpu, kSmClock), 1e6);
-     }},
-    {"gpu_memory_clock_hertz", "Clock of the memory",
-     [](const Nvml& nvml, Device gpu) {
-       return scaled(nvml.get<unsigned>("nvmlDeviceGetClockInfo", gpu, kMemoryClock), 1e6);
-     }},
-    {"gpu_utilization_ratio", "Share of the time in which any kernel ran",
-     [](const Nvml& nvml, Device gpu) {
-       const auto rates = nvml.get<Utilization>("nvmlDeviceGetUtilizationRates", gpu);
-       return rates ? Reading(rates->gpu_percent / 100.0) : std::nullopt;
-     }},
-    {"gpu_memory_used_bytes", "Memory that is reserved or allocated",
-     [](const Nvml& nvml, Device gpu) {
-       const auto memory = nvml.get<Memory>("nvmlDeviceGetMemoryInfo", gpu);
-       return memory ? Reading(memory->used) : std::nullopt;
-     }},
-};
-
-int count_visible(int present) {
-  const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (chosen == nullptr) return present;
-  // CUDA reads the list up to its first entry that names no GPU.
-  const auto entries = split(chosen, ',');
-  const auto invalid =
-      std::find_if_not(entries.begin(), entries.end(), [&](std::string_view entry) {
-        const int64_t index = parse_integer(trim(entry)).value_or(-1);
-        return (index >= 0 && index < present) || entry.starts_with("GPU-") ||
-               entry.starts_with("MIG-");
-      });
-  return std::min(present, static_cast<int>(invalid - entries.begin()));
+Facts driver_facts(const Nvml& nvml) {
+  const auto cuda = nvml.get<int>("nvmlSystemGetCudaDriverVersion_v2");
+  return {{"driver", nvml.get_text("nvmlSystemGetDriverVersion").value_or("")},
+          {"driver_cuda", cuda ? fmt::format("{}.{}", *cuda / 1000, *cuda % 1000 / 10) : ""}};
 }
 
+/// Asks nothing of its GPU until it is used, so that one that hangs holds up no other.
 class GpuSource : public Source {
  public:
-  std::vector<Series> series() const override {
-    std::vector<Series> all;
-    for (size_t index = 0; index < gpus_.size(); ++index) {
-      for (const Sensor& sensor : kSensors) {
-        all.push_back({sensor.name, std::to_string(index), sensor.help, sensor.counter});
-      }
-    }
-    return all;
-  }
+  GpuSource(Gpu gpu, Path proc) : gpu_(std::move(gpu)), proc_(std::move(proc)) {}
 
-  Facts facts() const override {
-    Facts facts;
-    const auto note = [&](const std::string& name, const std::optional<std::string>& value) {
-      if (value) facts[name] = *value;
-    };
-    if (nvml_) note("driver", nvml_->get_text("nvmlSystemGetDriverVersion"));
-    for (size_t index = 0; index < gpus_.size(); ++index) {
-      const Device gpu = gpus_[index];
-      if (gpu == nullptr) continue;
-      note(fmt::format("gpu{}", index), nvml_->get_text("nvmlDeviceGetName", gpu));
-      note(fmt::format("gpu{}.uuid", index), nvml_->get_text("nvmlDeviceGetUUID", gpu));
-      note(fmt::format("gpu{}.vbios", index), nvml_->get_text("nvmlDeviceGetVbiosVersion", gpu));
-    }
-    return facts;
-  }
-
-  std::vector<Reading> sample() override {
-    std::vector<Reading> readings;
-    for (const Device gpu : gpus_) {
-      for (const Sensor& sensor : kSensors) {
-        readings.push_back(gpu != nullptr ? sensor.read(*nvml_, gpu) : std::nullopt);
-      }
-    }
-    return readings;
-  }
+  std::vector<Series> series() const override { return sensors().series(); }
+  Facts facts() const override { return facts_of(gpu_); }
+  std::vector<Reading> sample() override { return sensors().sample(); }
 
  private:
-  std::unique_ptr<Nvml> nvml_ = Nvml::load();
-  std::vector<Device> gpus_ = nvml_ ? nvml_->devices() : std::vector<Device>();
+  Source& sensors() const {
+    if (sensors_) return *sensors_;
+    std::vector<Sensor> all;
+    for (const auto& some : {gpu_load_sensors(gpu_), gpu_error_sensors(gpu_),
+                             gpu_process_sensors(gpu_, proc_), gpu_link_sensors(gpu_)}) {
+      all.insert(all.end(), some.begin(), some.end());
+    }
+    sensors_ = make_source(std::move(all));
+    return *sensors_;
+  }
+
+  Gpu gpu_;
+  Path proc_;
+  mutable std::shared_ptr<Source> sensors_;
 };
+
+std::set<int> indices_of_job(const Nvml& nvml, std::optional<int> gpus) {
+  std::vector<int> indices = nvml.visible_indices();
+  const bool named_only = gpus == 0 && std::getenv("CUDA_VISIBLE_DEVICES") != nullptr;
+  if (gpus && !named_only) indices.resize(std::min<size_t>(indices.size(), *gpus));
+  return {indices.begin(), indices.end()};
+}
 
 }  // namespace
 
-std::unique_ptr<Source> make_gpu_source() { return std::make_unique<GpuSource>(); }
+Sources make_gpu_sources(const SourceSettings& settings) {
+  const std::shared_ptr<const Nvml> nvml = Nvml::load();
+  if (!nvml) return {};
+  Sources sources = {make_source({}, driver_facts(*nvml))};
+  const std::vector<Nvml::Device> devices = nvml->devices();
+  for (const int index : indices_of_job(*nvml, settings.gpus)) {
+    if (index >= std::ssize(devices) || devices[index] == nullptr) continue;
+    sources.push_back(std::make_shared<GpuSource>(Gpu{nvml, devices[index], std::to_string(index)},
+                                                  settings.proc));
+  }
+  return sources;
+}
 
 VisibleGpus detect_gpus() {
   const std::unique_ptr<Nvml> nvml = Nvml::load();
   if (!nvml) return {};
-  const std::vector<Device> present = nvml->devices();
-  VisibleGpus gpus{.count = count_visible(static_cast<int>(present.size()))};
-  for (const Device gpu : present) {
-    const auto memory = gpu ? nvml->get<Memory>("nvmlDeviceGetMemoryInfo", gpu) : std::nullopt;
+  const std::vector<Nvml::Device> present = nvml->devices();
+  VisibleGpus gpus{static_cast<int>(std::min(present.size(), nvml->visible_indices().size()))};
+  for (const Nvml::Device gpu : present) {
+    if (gpu == nullptr) continue;
+    const auto memory = nvml->get<Nvml::Memory>("nvmlDeviceGetMemoryInfo", gpu);
     if (memory) gpus.memory_bytes = std::max<double>(gpus.memory_bytes.value_or(0), memory->total);
   }
   return gpus;

@@ -1,35 +1,17 @@
 #include "support/memory.h"
-#include "telemetry/source.h"
+#include "telemetry/sensors.h"
 
 namespace mlbench::telemetry {
-namespace {
 
-class MemorySource : public Source {
- public:
-  explicit MemorySource(Path proc) : proc_(std::move(proc)) {}
-
-  std::vector<Series> series() const override {
-    return {{"memory_used_bytes", "", "Memory of the node that cannot be reclaimed"}};
-  }
-
-  Facts facts() const override {
-    const auto memory = read_host_memory(proc_);
-    return memory ? Facts{{"memory_bytes", std::to_string(memory->total)}} : Facts{};
-  }
-
-  std::vector<Reading> sample() override {
-    const auto memory = read_host_memory(proc_);
-    return {memory ? Reading(memory->total - memory->available) : std::nullopt};
-  }
-
- private:
-  Path proc_;
-};
-
-}  // namespace
-
-std::unique_ptr<Source> make_memory_source(const Path& proc) {
-  return std::make_unique<MemorySource>(proc);
+Sources make_memory_sources(const SourceSettings& settings) {
+  const auto used = [proc = settings.proc] {
+    const auto memory = read_host_memory(proc);
+    return memory ? Reading(memory->total - memory->available) : std::nullopt;
+  };
+  const auto memory = read_host_memory(settings.proc);
+  return {make_source(
+      {{{"memory_used_bytes", "", "Memory of the node that cannot be reclaimed"}, used}},
+      {{"memory_bytes", memory ? std::to_string(memory->total) : ""}})};
 }
 
 }  // namespace mlbench::telemetry

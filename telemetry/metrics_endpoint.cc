@@ -4,69 +4,64 @@
 #include <prometheus/exposer.h>
 #include <prometheus/metric_family.h>
 
-#include <mutex>
-
 #include "support/error.h"
+#include "support/process.h"
 
 namespace mlbench::telemetry {
+namespace {
 
-/// Builds the metrics at each scrape, so that a sensor that stops answering disappears.
-class MetricsEndpoint::Latest : public prometheus::Collectable {
+class Families : public prometheus::Collectable {
  public:
-  Latest(std::string run, SampleHeader header) : run_(std::move(run)), header_(std::move(header)) {}
-
-  void set(const Sample& sample) {
-    const std::lock_guard lock(mutex_);
-    readings_ = sample.readings;
-  }
+  explicit Families(MetricsEndpoint::Collect collect) : collect_(std::move(collect)) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
-    const std::lock_guard lock(mutex_);
-    std::map<std::string, prometheus::MetricFamily> by_name;
-    for (size_t i = 0; i < readings_.size(); ++i) {
-      if (!readings_[i]) continue;
-      const Series& series = header_.series[i];
-      prometheus::MetricFamily& family = by_name[series.name];
-      family.name = "mlbench_" + series.name + (series.counter ? "_total" : "");
-      family.help = series.help;
-      family.type =
-          series.counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
-      prometheus::ClientMetric& metric = family.metric.emplace_back();
-      metric.label = {{"run", run_}, {"node", header_.node}};
-      if (!series.device.empty()) metric.label.push_back({"gpu", series.device});
-      metric.counter.value = metric.gauge.value = *readings_[i];
-    }
+    using enum prometheus::MetricType;
     std::vector<prometheus::MetricFamily> families;
-    for (auto& [name, family] : by_name) families.push_back(std::move(family));
+    std::map<std::string, size_t> places;
+    for (const Metric& one : collect_()) {
+      const auto [place, is_new] = places.try_emplace(one.name, families.size());
+      if (is_new) families.push_back({one.name, one.help, one.is_counter() ? Counter : Gauge});
+      prometheus::ClientMetric& metric = families[place->second].metric.emplace_back();
+      for (const auto& [name, value] : one.valid_labels()) metric.label.push_back({name, value});
+      metric.counter.value = metric.gauge.value = one.value;
+    }
     return families;
   }
 
  private:
-  std::string run_;
-  SampleHeader header_;
-  mutable std::mutex mutex_;
-  std::vector<Reading> readings_;
+  MetricsEndpoint::Collect collect_;
 };
 
-MetricsEndpoint::MetricsEndpoint(const std::string& address, int port, const std::string& run,
-                                 const SampleHeader& header)
-    : address_(address), latest_(std::make_shared<Latest>(run, header)) {
+/// An IPv6 address needs brackets before a port.
+std::string bracketed(const std::string& address) {
+  const bool bare = address.find(':') != address.npos && !address.starts_with('[');
+  return bare ? '[' + address + ']' : address;
+}
+
+}  // namespace
+
+MetricsEndpoint::MetricsEndpoint(const std::string& address, int port, Collect collect)
+    : address_(bracketed(address)), families_(std::make_shared<Families>(std::move(collect))) {
+  // The server takes a list, in which a bare number is a port on every interface.
+  if (address.empty() || address.find(',') != address.npos) {
+    throw InputError("'{}' is not an address to listen on", address);
+  }
   try {
-    exposer_ = std::make_unique<prometheus::Exposer>(fmt::format("{}:{}", address, port), 1);
+    exposer_ = std::make_unique<prometheus::Exposer>(fmt::format("{}:{}", address_, port), 2);
   } catch (const std::exception&) {
     // The library's own message names no cause.
     throw Error("cannot listen on {}:{}; the port is taken or the address is not this node's",
-                address, port);
+                address_, port);
   }
-  exposer_->RegisterCollectable(latest_);
+  exposer_->RegisterCollectable(families_);
 }
 
 MetricsEndpoint::~MetricsEndpoint() = default;
 
-std::string MetricsEndpoint::url() const {
-  return fmt::format("http://{}:{}/metrics", address_, exposer_->GetListeningPorts().at(0));
+std::string MetricsEndpoint::target() const {
+  const bool everywhere = address_ == "0.0.0.0" || address_ == "[::]";
+  return fmt::format("{}:{}", everywhere ? host_name() : address_,
+                     exposer_->GetListeningPorts().at(0));
 }
-
-void MetricsEndpoint::publish(const Sample& sample) { latest_->set(sample); }
 
 }  // namespace mlbench::telemetry

@@ -6,88 +6,87 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "support/clock.h"
 #include "support/command_line.h"
 #include "support/error.h"
 #include "support/process.h"
 #include "support/stop_signal.h"
-#include "telemetry/metrics_endpoint.h"
-#include "telemetry/sample_file.h"
+#include "telemetry/publisher.h"
+#include "telemetry/sampler.h"
 
 namespace mlbench::telemetry {
 namespace {
 
-using Sources = std::vector<std::unique_ptr<Source>>;
-
 struct Options {
   std::string folder;
-  std::string run;
   double interval = 1;
-  bool serve = false;
-  std::string address = "127.0.0.1";
-  int port = 0;
+  std::string kinds = join(SourceSettings().kinds, ",");
+  int gpus = -1;
+  SourceSettings sources;
+  PublishSettings publish;
 };
 
-SampleHeader describe(const Sources& sources, const Options& options) {
-  SampleHeader header{.node = node_name(),
-                      .interval_seconds = options.interval,
-                      .clock_offset_ms = clock_offset_ms(options.folder),
-                      .facts = {{"host", host_name()}}};
-  for (const auto& source : sources) {
-    for (Series& series : source->series()) header.series.push_back(std::move(series));
-    header.facts.merge(source->facts());
+SourceSettings source_settings(const Options& options) {
+  SourceSettings settings = options.sources;
+  settings.kinds.clear();
+  for (const std::string_view kind : split(options.kinds, ',')) {
+    if (!kind.empty()) settings.kinds.emplace_back(kind);
   }
-  return header;
-}
-
-Sample take_sample(const Sources& sources) {
-  Sample sample{.time_ms = now_ms()};
-  for (const auto& source : sources) {
-    for (const Reading& reading : source->sample()) sample.readings.push_back(reading);
-  }
-  return sample;
+  if (options.gpus >= 0) settings.gpus = options.gpus;
+  return settings;
 }
 
 /// Returns false, early, when it is time to stop.
-bool pause_while_wanted(double seconds) {
+bool pause_while_wanted(Seconds pause) {
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
   char ignored = 0;
-  const bool closed = poll(&input, 1, static_cast<int>(seconds * 1000) + 1) > 0 &&
-                      read(STDIN_FILENO, &ignored, 1) <= 0;
-  return !closed && stop_signal() == 0;
+  // A signal may go to any thread, and then does not wake this one.
+  constexpr Seconds kLongestWait(1);
+  for (const Stopwatch paused; stop_signal() == 0;) {
+    const Seconds left = std::clamp(pause - paused.elapsed(), Seconds(0), kLongestWait);
+    if (poll(&input, 1, static_cast<int>(std::ceil(left.count() * 1000))) > 0 &&
+        read(STDIN_FILENO, &ignored, 1) <= 0) {
+      return false;
+    }
+    if (paused.elapsed() >= pause) break;
+  }
+  return stop_signal() == 0;
 }
 
 int monitor(const Options& options) {
-  if (options.interval <= 0) throw InputError("--interval must be above zero");
+  if (!(options.interval > 0)) throw InputError("--interval must be above zero");
   catch_stop_signals();
-  Sources sources;
-  sources.push_back(make_cpu_source());
-  sources.push_back(make_memory_source());
-  sources.push_back(make_gpu_source());
-  const SampleHeader header = describe(sources, options);
+  const Node node = open_node(source_settings(options));
+  Sampler sampler(node.sources);
+  const SampleHeader header{node_name(), options.interval, clock_offset_ms(options.folder),
+                            sampler.series(), node.facts};
   const SampleWriter writer(Path(options.folder) / (header.node + ".csv"), header);
-
-  std::optional<MetricsEndpoint> endpoint;
-  try {
-    if (options.serve) endpoint.emplace(options.address, options.port, options.run, header);
-  } catch (const Error& error) {
-    warn(fmt::format("{} serves no metrics: {}", header.node, error.what()));
-  }
-  const auto record = [&] {
-    const Sample sample = take_sample(sources);
-    writer.append(sample);
-    if (endpoint) endpoint->publish(sample);
+  Publisher publisher(options.publish, header, options.folder);
+  const auto record = [&](const std::vector<Sample>& samples) {
+    for (const Sample& sample : samples) writer.append(sample);
+    for (const Sample& sample : samples) publisher.publish(sample);
   };
 
   const Stopwatch running;
-  record();
-  fmt::print("monitoring {}{}\n", header.node, endpoint ? " at " + endpoint->url() : "");
+  const auto until_next = [&] {
+    return Seconds(options.interval - std::fmod(running.seconds(), options.interval));
+  };
+  record({sampler.sample()});
+  const std::string url = publisher.url();
+  fmt::print("monitoring {}{}\n", header.node, url.empty() ? "" : " at " + url);
   std::fflush(stdout);
-  for (bool wanted = true; wanted; record()) {
-    wanted = pause_while_wanted(options.interval - std::fmod(running.seconds(), options.interval));
+  for (Seconds pause = until_next(); pause_while_wanted(pause);) {
+    const Seconds period = until_next();
+    const Stopwatch sampling;
+    sampler.ask();
+    record(sampler.take(period));
+    pause = period - sampling.elapsed();
   }
+  // Slow sources finish first, so that they too have a reading after the last trial.
+  record(sampler.take());
+  record({sampler.sample()});
   return 0;
 }
 
@@ -96,11 +95,19 @@ int run(const Strings& arguments) {
   CommandLine line("mlbench-monitor", "Samples this node's hardware until standard input closes.");
   line.set_examples({"sleep 60 | mlbench-monitor --folder . --serve true --port 9400"});
   line.add_option("--folder DIR", options.folder, "Where to append to <node>.csv");
-  line.add_option("--run ID", options.run, "The run label of the metrics");
   line.add_option("--interval SECONDS", options.interval, "Time between samples");
-  line.add_option("--serve BOOLEAN", options.serve, "Serve /metrics for Prometheus");
-  line.add_option("--address ADDRESS", options.address, "Where to listen");
-  line.add_option("--port PORT", options.port, "0 takes a free one");
+  line.add_option("--sources NAMES", options.kinds, "Some of " + join(source_kinds(), ","));
+  line.add_option("--gpus N", options.gpus, "Sample only the first N visible GPUs; -1 is all");
+  line.add_option("--power-command LINE", options.sources.power_command, "Prints the node's watts");
+  line.add_option("--energy-command LINE", options.sources.energy_command,
+                  "Prints its count of joules");
+  line.add_option("--run ID", options.publish.run, "The run label of the metrics");
+  line.add_option("--serve BOOLEAN", options.publish.serve, "Serve /metrics for Prometheus");
+  line.add_option("--address ADDRESS", options.publish.address, "Where to listen");
+  line.add_option("--port PORT", options.publish.port, "0 takes a free one");
+  line.add_option("--discovery PREFIX", options.publish.discovery_prefix,
+                  "Name the endpoint in PREFIX<node>.json");
+  line.add_option("--pushgateway URL", options.publish.pushgateway, "Push the metrics there");
   line.require("--folder");
   line.set_action([&] { return monitor(options); });
   return line.run(arguments);
@@ -110,7 +117,10 @@ int run(const Strings& arguments) {
 }  // namespace mlbench::telemetry
 
 int main(int argc, char** argv) {
-  return mlbench::report_errors("mlbench-monitor", [&] {
+  const int code = mlbench::report_errors("mlbench-monitor", [&] {
     return mlbench::telemetry::run({argv + 1, argv + argc});
   });
+  // A library's exit handlers could wait for a thread that hangs in it.
+  std::fflush(nullptr);
+  _exit(code);
 }

@@ -2,7 +2,52 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+#include <numeric>
+
+#include "support/text.h"
+
 namespace mlbench::telemetry {
+namespace {
+
+struct FieldValue {
+  enum Type { kDouble, kUnsigned, kUnsignedLong, kUnsignedLongLong };
+
+  unsigned id;
+  unsigned scope;
+  long long timestamp;
+  long long latency;
+  int type;
+  int status;
+  union {
+    double as_double;
+    unsigned as_unsigned;
+    unsigned long long as_long;
+  };
+};
+
+/// The GPU that an entry of $CUDA_VISIBLE_DEVICES names: by its index, by the start of its UUID, or
+/// by one of its MIG instances.
+std::optional<int> index_named(const Nvml& nvml, const std::vector<Nvml::Device>& gpus,
+                               std::string entry) {
+  if (entry.starts_with("MIG-GPU-")) entry = entry.substr(4, entry.find('/') - 4);
+  std::optional<Nvml::Device> parent;
+  if (entry.starts_with("MIG-")) {
+    const auto instance = nvml.get<Nvml::Device>("nvmlDeviceGetHandleByUUID", entry.c_str());
+    if (instance) {
+      parent = nvml.get<Nvml::Device>("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", *instance);
+    }
+  }
+  for (int index = 0; index < std::ssize(gpus); ++index) {
+    if (parse_integer(entry) == index || parent == gpus[index]) return index;
+    if (!entry.starts_with("GPU-") || gpus[index] == nullptr) continue;
+    const std::string uuid = nvml.get_text("nvmlDeviceGetUUID", gpus[index]).value_or("");
+    if (uuid.starts_with(entry)) return index;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::unique_ptr<Nvml> Nvml::load() {
   void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -23,6 +68,40 @@ std::vector<Nvml::Device> Nvml::devices() const {
     devices[index] = get<Device>("nvmlDeviceGetHandleByIndex_v2", index).value_or(nullptr);
   }
   return devices;
+}
+
+std::vector<int> Nvml::visible_indices() const {
+  const std::vector<Device> gpus = devices();
+  std::vector<int> indices;
+  const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (chosen == nullptr) {
+    indices.resize(gpus.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+  }
+  // CUDA reads the list up to its first entry that names no GPU.
+  for (const std::string_view entry : split(chosen, ',')) {
+    const std::optional<int> index = index_named(*this, gpus, std::string(trim(entry)));
+    if (!index) break;
+    indices.push_back(*index);
+  }
+  return indices;
+}
+
+std::optional<double> Nvml::field(Device gpu, unsigned id, unsigned scope) const {
+  FieldValue value{.id = id, .scope = scope};
+  if (!call("nvmlDeviceGetFieldValues", gpu, 1, &value) || value.status != 0) return std::nullopt;
+  switch (value.type) {
+    case FieldValue::kDouble:
+      return value.as_double;
+    case FieldValue::kUnsigned:
+      return value.as_unsigned;
+    case FieldValue::kUnsignedLong:
+    case FieldValue::kUnsignedLongLong:
+      return value.as_long;
+    default:
+      return std::nullopt;
+  }
 }
 
 void* Nvml::find(const char* function) const { return dlsym(library_, function); }

@@ -21,6 +21,9 @@ class Nvml {
 
   /// In NVML's order, with null for a GPU that does not answer.
   std::vector<Device> devices() const;
+  /// The indices of the GPUs that CUDA would see, in its order. A GPU is there once for each of its
+  /// MIG instances that $CUDA_VISIBLE_DEVICES names.
+  std::vector<int> visible_indices() const;
 
   /// Calls `function(arguments..., Result*)`. Nothing if the driver lacks it or it fails.
   template <typename Result, typename... Arguments>
@@ -39,15 +42,26 @@ class Nvml {
     return text;
   }
 
- private:
-  explicit Nvml(void* library) : library_(library) {}
-  void* find(const char* function) const;
-
+  /// False if the driver lacks the function or it fails.
   template <typename... Arguments>
   bool call(const char* function, Arguments... arguments) const {
     const auto entry = reinterpret_cast<int (*)(Arguments...)>(find(function));
     return entry != nullptr && entry(arguments...) == 0;
   }
+
+  /// One of the NVML_FI_ values. `scope` is a link's number, where the field has one for each.
+  std::optional<double> field(Device gpu, unsigned id, unsigned scope = 0) const;
+
+  /// From nvml.h, as are the other layouts and constants in this folder.
+  struct Memory {
+    unsigned long long total;
+    unsigned long long free;
+    unsigned long long used;
+  };
+
+ private:
+  explicit Nvml(void* library) : library_(library) {}
+  void* find(const char* function) const;
 
   void* library_;
 };

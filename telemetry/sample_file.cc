@@ -1,5 +1,8 @@
 #include "telemetry/sample_file.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "support/json.h"
 #include "support/line_reader.h"
 #include "support/text.h"
@@ -13,7 +16,10 @@ constexpr int kFormat = 1;
 Json encode(const SampleHeader& header) {
   Json series = Json::array();
   for (const Series& one : header.series) {
-    series.push_back({{"name", one.name}, {"device", one.device}, {"counter", one.counter}});
+    series.push_back({{"name", one.name},
+                      {"device", one.device},
+                      {"counter", one.counter},
+                      {"help", one.help}});
   }
   return {{"format", kFormat},
           {"node", header.node},
@@ -31,24 +37,66 @@ std::optional<SampleHeader> decode_header(std::string_view text) try {
                       .clock_offset_ms = json.at("clock_offset_ms"),
                       .facts = json.at("facts")};
   for (const Json& one : json.at("series")) {
-    header.series.push_back({one.at("name"), one.at("device"), "", one.at("counter")});
+    header.series.push_back({one.at("name"), one.at("device"), one.value("help", ""), one.at("counter")});
   }
   return header;
 } catch (const Json::exception&) {
   return std::nullopt;
 }
 
-bool decode_sample(std::string_view line, size_t series, Sample& sample) {
-  const auto fields = split(line, ',');
-  const std::optional<int64_t> time_ms = parse_integer(fields.front());
-  if (!time_ms || fields.size() != series + 1) return false;
+/// Leaves the wanted series in the header, and returns for each column whether it is one.
+std::vector<char> choose_columns(SampleHeader& header, const Strings& wanted) {
+  const auto unwanted = [&](const Series& one) {
+    return !wanted.empty() && !contains(wanted, one.name);
+  };
+  std::vector<char> chosen;
+  chosen.reserve(header.series.size());
+  for (const Series& one : header.series) chosen.push_back(unwanted(one) ? 0 : 1);
+  std::erase_if(header.series, unwanted);
+  return chosen;
+}
+
+Reading decode_reading(std::string_view field) {
+  // Half of all readings are flags and counts of errors.
+  if (field.size() == 1 && field[0] >= '0' && field[0] <= '9') return field[0] - '0';
+  const Reading reading = parse_number(field);
+  return reading && std::isfinite(*reading) ? reading : std::nullopt;
+}
+
+bool decode_sample(std::string_view line, const std::vector<char>& chosen, Sample& sample) {
+  const char* at = line.begin();
+  const auto next_field = [&] {
+    const char* begin = at;
+    while (at != line.end() && *at != ',') ++at;
+    return std::string_view(begin, at);
+  };
+  const std::optional<int64_t> time_ms = parse_integer(next_field());
+  if (!time_ms) return false;
   sample.time_ms = *time_ms;
-  sample.readings.resize(series);
-  for (size_t i = 0; i < series; ++i) sample.readings[i] = parse_number(fields[i + 1]);
-  return true;
+  auto reading = sample.readings.begin();
+  for (const char is_chosen : chosen) {
+    if (at == line.end()) return false;
+    ++at;
+    const std::string_view field = next_field();
+    if (is_chosen != 0) *reading++ = decode_reading(field);
+  }
+  return at == line.end();
+}
+
+/// "198e7" for 1980000000.
+std::string encode_reading(double reading) {
+  std::string text = fmt::format("{:.15g}", reading);
+  const size_t zeros = text.size() - 1 - text.find_last_not_of('0');
+  if (reading == 0 || zeros < 4 || text.find('e') != text.npos) return text;
+  return fmt::format("{}e{}", text.substr(0, text.size() - zeros), zeros);
 }
 
 }  // namespace
+
+double SampleHeader::longest_gap_ms() const {
+  // A slow sensor is given 5 s, and then waits for the next sample.
+  return 1000 * (5 + 2 * interval_seconds);
+}
 
 SampleWriter::SampleWriter(const Path& path, const SampleHeader& header)
     : file_(File::open_to_append(path)) {
@@ -61,21 +109,27 @@ SampleWriter::SampleWriter(const Path& path, const SampleHeader& header)
 void SampleWriter::append(const Sample& sample) const {
   std::string line = std::to_string(sample.time_ms);
   for (const Reading& reading : sample.readings) {
-    line += reading ? fmt::format(",{:.13g}", *reading) : ",";
+    line += ',';
+    if (reading) line += encode_reading(*reading);
   }
   file_.write(line + '\n');
 }
 
 void read_samples(const Path& path, const std::function<void(const SampleHeader&)>& on_header,
-                  const std::function<void(const Sample&)>& on_sample) {
+                  const std::function<void(const Sample&)>& on_sample, const Strings& wanted) {
   std::optional<SampleHeader> header;
+  std::vector<char> chosen;
   Sample sample;
   for (LineReader reader(path); const auto line = reader.next();) {
     if (!reader.line_ended()) continue;
     if (line->starts_with('#')) {
       header = decode_header(line->substr(1));
-      if (header) on_header(*header);
-    } else if (header && decode_sample(*line, header->series.size(), sample)) {
+      if (!header) continue;
+      chosen = choose_columns(*header, wanted);
+      sample.readings.resize(header->series.size());
+      on_header(*header);
+    } else if (header && decode_sample(*line, chosen, sample)) {
+      sample.time_ms -= std::llround(header->clock_offset_ms);
       on_sample(sample);
     }
   }

@@ -20,10 +20,13 @@ struct SampleHeader {
   double clock_offset_ms = 0;  ///< See clock_offset_ms().
   std::vector<Series> series;
   Facts facts;
+
+  /// What happened between two readings that are further apart is not known.
+  double longest_gap_ms() const;
 };
 
 struct Sample {
-  int64_t time_ms = 0;  ///< On the node's own clock.
+  int64_t time_ms = 0;  ///< Written on the node's own clock, and read on the common one.
   std::vector<Reading> readings;
 };
 
@@ -36,8 +39,10 @@ class SampleWriter {
   File file_;
 };
 
-/// Reads a file in order. Lines that were cut off, as when a node dies, are passed over.
+/// Reads a file in order and in bounded memory. Times are on the common clock: the node's, less its
+/// offset. Lines that were cut off, as when a node dies, are passed over. With `wanted`, which
+/// saves time, headers and samples have only the series of those names.
 void read_samples(const Path& path, const std::function<void(const SampleHeader&)>& on_header,
-                  const std::function<void(const Sample&)>& on_sample);
+                  const std::function<void(const Sample&)>& on_sample, const Strings& wanted = {});
 
 }  // namespace mlbench::telemetry

@@ -1,11 +1,15 @@
 #include "telemetry/summary.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "telemetry/sample_file.h"
 
 namespace mlbench::telemetry {
 namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 struct Point {
   double time_ms;
@@ -15,89 +19,133 @@ struct Point {
 /// Gathers one series over one window.
 class Accumulator {
  public:
-  Accumulator(const Series& series, Window window) : summary_{.series = series}, window_(window) {}
-
-  void add(const std::optional<Point>& before, Point now) {
-    const bool inside = now.time_ms >= window_.begin_ms && now.time_ms <= window_.end_ms;
-    if (inside) ++summary_.samples;
-    if (summary_.series.counter) {
-      if (before) add_growth(*before, now);
-    } else if (inside) {
-      sum_ += now.value;
-      summary_.minimum = std::min(summary_.minimum.value_or(now.value), now.value);
-      summary_.maximum = std::max(summary_.maximum.value_or(now.value), now.value);
-    }
+  void add_reading(double value) {
+    ++samples_;
+    sum_ += value;
+    minimum_ = std::min(minimum_, value);
+    maximum_ = std::max(maximum_, value);
   }
 
-  std::optional<SeriesSummary> finish() const {
+  /// Takes the window's part of the time between two readings.
+  void add_step(Point before, Point now, Window window, bool counter, double longest_gap_ms) {
+    const double step_ms = now.time_ms - before.time_ms;
+    const double overlap_ms =
+        std::min(now.time_ms, window.end_ms) - std::max(before.time_ms, window.begin_ms);
+    // A counter knows what happened in a long gap, though not when.
+    const bool known = step_ms <= longest_gap_ms || (counter && overlap_ms == step_ms);
+    fell_ |= counter && overlap_ms > 0 && now.value < before.value;
+    if (overlap_ms <= 0 || !known) return;
+    covered_ms_ += overlap_ms;
+    total_ += overlap_ms * (counter ? (now.value - before.value) / step_ms : now.value / 1000);
+  }
+
+  std::optional<SeriesSummary> finish(const Series& series, Window window) const {
     constexpr double kRoundingMs = 0.01;
-    SeriesSummary summary = summary_;
-    if (summary.minimum) summary.mean = sum_ / summary.samples;
-    const double length_ms = window_.end_ms - window_.begin_ms;
-    if (covered_ms_ > 0 && covered_ms_ > length_ms - kRoundingMs) summary.increase = sum_;
-    if (!summary.mean && !summary.increase) return std::nullopt;
+    // A clock that was set back covers some of the time twice.
+    const bool covered = covered_ms_ > 0 && !fell_ &&
+                         std::abs(window.end_ms - window.begin_ms - covered_ms_) < kRoundingMs;
+    const bool has_mean = !series.counter && samples_ > 0;
+    if (!covered && !has_mean) return std::nullopt;
+    SeriesSummary summary{series, samples_};
+    if (covered) (series.counter ? summary.increase : summary.integral) = total_;
+    if (has_mean) {
+      summary.minimum = minimum_;
+      summary.mean = sum_ / samples_;
+      summary.maximum = maximum_;
+    }
     return summary;
   }
 
  private:
-  void add_growth(Point before, Point now) {
-    const double overlap_ms =
-        std::min(now.time_ms, window_.end_ms) - std::max(before.time_ms, window_.begin_ms);
-    if (overlap_ms <= 0 || now.value < before.value) return;
-    covered_ms_ += overlap_ms;
-    sum_ += (now.value - before.value) * overlap_ms / (now.time_ms - before.time_ms);
-  }
-
-  SeriesSummary summary_;
-  Window window_;
+  int64_t samples_ = 0;
   double sum_ = 0;
+  double minimum_ = kInfinity;
+  double maximum_ = -kInfinity;
+  double total_ = 0;
   double covered_ms_ = 0;
+  bool fell_ = false;
 };
 
 struct Column {
-  std::optional<Point> last;
+  Series series;
   std::vector<Accumulator> windows;
+  std::optional<Point> last;
+};
+
+class Summarizer {
+ public:
+  explicit Summarizer(const std::vector<Window>& windows) : windows_(windows) {}
+
+  void begin(const SampleHeader& header) {
+    node_ = {header.node, header.facts};
+    longest_gap_ms_ = header.longest_gap_ms();
+    current_.clear();
+    for (const Series& series : header.series) {
+      Column& column = columns_[{series.device, series.name}];
+      column.series = series;
+      column.windows.resize(windows_.size());
+      column.last.reset();
+      current_.push_back(&column);
+    }
+  }
+
+  void add(const Sample& sample) {
+    const auto time_ms = static_cast<double>(sample.time_ms);
+    for (size_t i = 0; i < windows_.size(); ++i) {
+      // A step that ends this long after a window says nothing of it.
+      const Window& window = windows_[i];
+      if (time_ms >= window.begin_ms && time_ms <= window.end_ms + longest_gap_ms_) {
+        add_to_window(sample, i);
+      }
+    }
+    for (size_t i = 0; i < current_.size(); ++i) {
+      if (sample.readings[i]) current_[i]->last = {time_ms, *sample.readings[i]};
+    }
+  }
+
+  NodeSummary finish() {
+    node_.windows.resize(windows_.size());
+    for (const auto& [name, column] : columns_) {
+      node_.series.push_back(column.series);
+      for (size_t i = 0; i < windows_.size(); ++i) {
+        auto summary = column.windows[i].finish(column.series, windows_[i]);
+        if (summary) node_.windows[i].push_back(std::move(*summary));
+      }
+    }
+    return std::move(node_);
+  }
+
+ private:
+  void add_to_window(const Sample& sample, size_t index) {
+    const Window window = windows_[index];
+    for (size_t i = 0; i < current_.size(); ++i) {
+      if (!sample.readings[i]) continue;
+      const Point now{static_cast<double>(sample.time_ms), *sample.readings[i]};
+      Column& column = *current_[i];
+      Accumulator& gathered = column.windows[index];
+      if (now.time_ms <= window.end_ms) gathered.add_reading(now.value);
+      if (column.last) {
+        gathered.add_step(*column.last, now, window, column.series.counter, longest_gap_ms_);
+      }
+    }
+  }
+
+  const std::vector<Window>& windows_;
+  NodeSummary node_;
+  double longest_gap_ms_ = 0;
+  std::map<std::pair<std::string, std::string>, Column> columns_;
+  std::vector<Column*> current_;
 };
 
 }  // namespace
 
-NodeSummary summarize_samples(const Path& file, const std::vector<Window>& windows) {
-  NodeSummary node;
-  std::map<std::pair<std::string, std::string>, Column> columns;
-  std::vector<Column*> current;
-  double clock_offset_ms = 0;
-
-  const auto on_header = [&](const SampleHeader& header) {
-    node.node = header.node;
-    node.facts = header.facts;
-    clock_offset_ms = header.clock_offset_ms;
-    current.clear();
-    for (const Series& series : header.series) {
-      Column& column = columns[{series.device, series.name}];
-      column.last.reset();
-      for (size_t i = column.windows.size(); i < windows.size(); ++i) {
-        column.windows.emplace_back(series, windows[i]);
-      }
-      current.push_back(&column);
-    }
-  };
-  const auto on_sample = [&](const Sample& sample) {
-    for (size_t i = 0; i < current.size(); ++i) {
-      if (!sample.readings[i]) continue;
-      const Point now{sample.time_ms - clock_offset_ms, *sample.readings[i]};
-      for (Accumulator& window : current[i]->windows) window.add(current[i]->last, now);
-      current[i]->last = now;
-    }
-  };
-  read_samples(file, on_header, on_sample);
-
-  node.windows.resize(windows.size());
-  for (const auto& [name, column] : columns) {
-    for (size_t i = 0; i < windows.size(); ++i) {
-      if (auto summary = column.windows[i].finish()) node.windows[i].push_back(std::move(*summary));
-    }
-  }
-  return node;
+NodeSummary summarize_samples(const Path& file, const std::vector<Window>& windows,
+                              const Strings& wanted) {
+  Summarizer summarizer(windows);
+  read_samples(
+      file, [&](const SampleHeader& header) { summarizer.begin(header); },
+      [&](const Sample& sample) { summarizer.add(sample); }, wanted);
+  return summarizer.finish();
 }
 
 }  // namespace mlbench::telemetry

@@ -1,0 +1,85 @@
+// The power of the whole node, which only its BMC, its supplies or a meter outside it can tell.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/error.h"
+#include "support/process.h"
+#include "telemetry/sampler.h"
+#include "telemetry/sensors.h"
+
+namespace mlbench::telemetry {
+namespace {
+
+/// Unlike capture(), this also ends what the command has started, such as the rest of a pipeline:
+/// it is run again and again, and those would pile up.
+std::string output_of(const Strings& argv) {
+  const File output(memfd_create("output", MFD_CLOEXEC));
+  const File errors(memfd_create("errors", MFD_CLOEXEC));
+  const auto content = [](const File& file) {
+    lseek(file.descriptor(), 0, SEEK_SET);
+    return file.read_rest();
+  };
+  Process process({.argv = argv, .output = &output, .errors = &errors, .detached = true});
+  const std::optional<ExitStatus> exit = process.wait_for(Sampler::kPatience);
+  if (!exit) {
+    kill(-process.id(), SIGKILL);
+    process.terminate(Seconds(1));
+    throw Error("it took over {} s", Sampler::kPatience.count());
+  }
+  if (!exit->ok()) throw Error("{}: {}", exit->describe(), split(content(errors), '\n').front());
+  return content(output);
+}
+
+/// "Instantaneous power reading:   812 Watts", which is stale unless the state is "activated".
+Reading dcmi_watts(std::string_view output) {
+  constexpr std::string_view kLabel = "Instantaneous power reading:";
+  const size_t label = output.find(kLabel);
+  if (label == output.npos || output.find("deactivated") != output.npos) return std::nullopt;
+  return number_in(output.substr(label + kLabel.size()));
+}
+
+Reading first_number(std::string_view output) { return number_in(output); }
+
+std::shared_ptr<Source> command_source(const Series& series, const Strings& argv,
+                                       Reading (*parse)(std::string_view)) {
+  auto read = [series, argv, parse, warned = false]() mutable -> Reading {
+    try {
+      const std::string output = output_of(argv);
+      // A node that runs this draws something, so 0 is a meter's way to say that it does not know.
+      if (const Reading value = parse(output); value > 0) return value;
+      throw Error("there is no positive number in '{:.80}'", split(trim(output), '\n').front());
+    } catch (const Error& error) {
+      if (!std::exchange(warned, true)) {
+        warn(fmt::format("{} gets no {} from {}: {}", node_name(), series.name, shell_join(argv),
+                         error.what()));
+      }
+      return std::nullopt;
+    }
+  };
+  return make_source({{series, std::move(read)}});
+}
+
+Series node_power() { return {"node_power_watts", "", "Power draw of the whole node"}; }
+
+}  // namespace
+
+Sources make_ipmi_sources(const SourceSettings& settings) {
+  if (!settings.power_command.empty()) return {};
+  return {command_source(node_power(), {"ipmitool", "dcmi", "power", "reading"}, dcmi_watts)};
+}
+
+Sources make_command_sources(const SourceSettings& settings) {
+  Sources sources;
+  const auto add = [&](const Series& series, const std::string& line) {
+    if (line.empty()) return;
+    sources.push_back(command_source(series, {"/bin/sh", "-c", line}, first_number));
+  };
+  add(node_power(), settings.power_command);
+  add({"node_energy_joules", "", "Energy used by the whole node", true}, settings.energy_command);
+  return sources;
+}
+
+}  // namespace mlbench::telemetry

@@ -1,0 +1,77 @@
+#include "telemetry/publisher.h"
+
+#include "support/json.h"
+#include "support/process.h"
+#include "telemetry/sampler.h"
+
+namespace mlbench::telemetry {
+
+Publisher::Publisher(const PublishSettings& settings, SampleHeader header, Path folder)
+    : run_(settings.run),
+      header_(std::move(header)),
+      folder_(std::move(folder)),
+      latest_(header_.series.size()) {
+  try {
+    if (settings.serve) serve(settings);
+  } catch (const std::exception& error) {
+    warn(fmt::format("Prometheus will not find {}: {}", header_.node, error.what()));
+  }
+  if (!settings.pushgateway.empty()) {
+    pusher_.emplace(settings.pushgateway, labels_of(run_, std::nullopt, header_.node),
+                    Seconds(std::max(header_.interval_seconds, 1.0)), [this] { return metrics(); });
+  }
+}
+
+Publisher::~Publisher() {
+  std::error_code ignored;
+  if (!discovery_file_.empty()) fs::remove(discovery_file_, ignored);
+}
+
+void Publisher::serve(const PublishSettings& settings) {
+  const auto collect = [this] { return metrics(); };
+  try {
+    endpoint_.emplace(settings.address, settings.port, collect);
+  } catch (const Error& error) {
+    if (settings.port == 0) throw;
+    // Most likely another job has it.
+    endpoint_.emplace(settings.address, 0, collect);
+    warn(fmt::format("{} takes a free port: {}", header_.node, error.what()));
+  }
+  if (settings.discovery_prefix.empty()) return;
+  discovery_file_ = settings.discovery_prefix + header_.node + ".json";
+  fs::create_directories(fs::absolute(discovery_file_).parent_path());
+  // Without `instance`, Prometheus would label each job's series with a new port.
+  const Json group = {{"targets", Json::array({endpoint_->target()})},
+                      {"labels", {{"instance", run_ + '/' + header_.node}}}};
+  write_atomically(discovery_file_, to_indented_text(Json::array({group})));
+}
+
+void Publisher::publish(const Sample& sample) {
+  if (!endpoint_ && !pusher_) return;
+  LiveTrial live = read_live_trial(folder_);
+  const std::lock_guard lock(mutex_);
+  live_ = std::move(live);
+  for (size_t i = 0; i < latest_.size(); ++i) {
+    // A slow sensor misses some samples, and keeps its value. One that has stopped disappears.
+    const Seconds age = std::chrono::milliseconds(sample.time_ms - latest_[i].time_ms);
+    if (sample.readings[i] || age > Sampler::kPatience) {
+      latest_[i] = {sample.readings[i], sample.time_ms};
+    }
+  }
+}
+
+std::vector<Metric> Publisher::metrics() const {
+  const std::lock_guard lock(mutex_);
+  const Labels labels = labels_of(run_, live_.trial, header_.node);
+  std::vector<Metric> all = info_metrics(header_, labels);
+  for (size_t i = 0; i < latest_.size(); ++i) {
+    if (latest_[i].reading) all.push_back(metric_of(header_.series[i], labels, *latest_[i].reading));
+  }
+  // The workload's figures are the whole job's, so only its first node tells them.
+  if (environment_variable("SLURM_NODEID").value_or("0") == "0") {
+    for (Metric& metric : workload_metrics(live_.figures, labels)) all.push_back(std::move(metric));
+  }
+  return all;
+}
+
+}  // namespace mlbench::telemetry

@@ -1,0 +1,58 @@
+#include "support/clock.h"
+#include "telemetry/sensors.h"
+
+namespace mlbench::telemetry {
+namespace {
+
+/// A zone's count of energy, carried on past the point at which the hardware's starts again.
+class UnwrappedEnergy {
+ public:
+  explicit UnwrappedEnergy(const Path& zone)
+      : read_(file_reader(zone / "energy_uj", 1e-6)),
+        range_(file_reader(zone / "max_energy_range_uj", 1e-6)().value_or(0)) {}
+
+  Reading operator()() {
+    const Reading now = lost_ ? std::nullopt : read_();
+    if (!now) return std::nullopt;
+    if (last_) {
+      // No zone draws this much. A step that needs more was a reset, and a silence in which it
+      // would fill the range may hide a wrap. Either way the count is lost.
+      constexpr double kMostWatts = 2000;
+      const double most = kMostWatts * (since_last_.seconds() + 1);
+      const double step = *now >= *last_ ? *now - *last_ : *now + range_ - *last_;
+      lost_ = step < 0 || step > most || (range_ > 0 && most > range_);
+      total_ += step;
+    }
+    last_ = now;
+    since_last_ = Stopwatch();
+    return lost_ ? std::nullopt : Reading(total_);
+  }
+
+ private:
+  std::function<Reading()> read_;
+  double range_;
+  Reading last_;
+  Stopwatch since_last_;
+  double total_ = 0;
+  bool lost_ = false;
+};
+
+}  // namespace
+
+Sources make_rapl_sources(const SourceSettings& settings) {
+  std::vector<Sensor> sensors;
+  // "intel-rapl:0" is a package, on AMD's processors too, and "intel-rapl:0:1" a part of it.
+  for (const Path& zone : list_folder(settings.sys / "class/powercap")) {
+    const std::string id = zone.filename();
+    if (!id.starts_with("intel-rapl:") || read_text(zone / "energy_uj").empty()) continue;
+    std::string name = read_text(zone / "name");
+    if (id.find(':') != id.rfind(':')) {
+      name.insert(0, read_text(zone.parent_path() / id.substr(0, id.rfind(':')) / "name") + '/');
+    }
+    sensors.push_back({{"rapl_energy_joules", name, "Energy used since the monitor began", true},
+                       UnwrappedEnergy(zone)});
+  }
+  return {make_source(std::move(sensors))};
+}
+
+}  // namespace mlbench::telemetry
