@@ -5,6 +5,13 @@ if(MLBENCH_TESTS)
   mlbench_library(mpi_test_main SOURCES mpi_test_main.cc USES ranks GTest::gtest)
 endif()
 
+mlbench_library(option_checks SOURCES option_checks.cc USES support)
+mlbench_library(check_program SOURCES check_program.cc findings.cc nodes.cc USES option_checks ranks)
+mlbench_library(gpu_survey SOURCES gpu_survey.cc USES check_program)
+mlbench_test(gpu_survey_test SOURCES gpu_survey_test.cc USES gpu_survey)
+
 if(MLBENCH_HAVE_CUDA)
   add_subdirectory(cuda)
+  target_link_libraries(gpu_survey PUBLIC cuda_common)
+  target_compile_definitions(gpu_survey PUBLIC MLBENCH_HAVE_CUDA)
 endif()

@@ -29,7 +29,37 @@ Collectives::~Collectives() {
 }
 
 void Collectives::sum(float* values, size_t count, cudaStream_t stream) const {
-  check(ncclAllReduce(values, values, count, ncclFloat, ncclSum, communicator_, stream));
+  sum(values, values, count, stream);
+}
+
+void Collectives::sum(const float* values, float* sums, size_t count, cudaStream_t stream) const {
+  check(ncclAllReduce(values, sums, count, ncclFloat, ncclSum, communicator_, stream));
+}
+
+void Collectives::sum_and_scatter(const float* values, float* sums, size_t count,
+                                  cudaStream_t stream) const {
+  check(ncclReduceScatter(values, sums, count, ncclFloat, ncclSum, communicator_, stream));
+}
+
+void Collectives::concatenate(const float* values, float* all, size_t count,
+                              cudaStream_t stream) const {
+  check(ncclAllGather(values, all, count, ncclFloat, communicator_, stream));
+}
+
+void Collectives::send(std::span<const std::byte> message, int copies, int peer,
+                       cudaStream_t stream) const {
+  check(ncclGroupStart());
+  for (int copy = 0; copy < copies; ++copy)
+    check(ncclSend(message.data(), message.size(), ncclChar, peer, communicator_, stream));
+  check(ncclGroupEnd());
+}
+
+void Collectives::receive(std::span<std::byte> message, int copies, int peer,
+                          cudaStream_t stream) const {
+  check(ncclGroupStart());
+  for (int copy = 0; copy < copies; ++copy)
+    check(ncclRecv(message.data(), message.size(), ncclChar, peer, communicator_, stream));
+  check(ncclGroupEnd());
 }
 
 void Collectives::exchange(const Parts& outgoing, const Parts& incoming,

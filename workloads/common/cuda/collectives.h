@@ -21,6 +21,15 @@ class Collectives {
   ~Collectives();
 
   void sum(float* values, size_t count, cudaStream_t stream) const;
+  void sum(const float* values, float* sums, size_t count, cudaStream_t stream) const;
+  /// Rank r gets the sums of the r-th `count` values.
+  void sum_and_scatter(const float* values, float* sums, size_t count, cudaStream_t stream) const;
+  /// `all` gets each rank's `count` values, in rank order.
+  void concatenate(const float* values, float* all, size_t count, cudaStream_t stream) const;
+
+  /// Between two ranks. The copies of a message are in flight together.
+  void send(std::span<const std::byte> message, int copies, int peer, cudaStream_t stream) const;
+  void receive(std::span<std::byte> message, int copies, int peer, cudaStream_t stream) const;
 
   using Parts = std::vector<std::span<std::byte>>;
   /// Sends `outgoing[r]` to rank r and fills `incoming[r]` from it.

@@ -61,7 +61,8 @@ Gpu claim_gpu(int gpus_per_node) {
     uuid += fmt::format("{:02x}", static_cast<uint8_t>(byte));
   const std::vector<std::string> uuids = world.gather(uuid);
   Gpu gpu{.ranks_on_it = static_cast<int>(std::count(uuids.begin(), uuids.end(), uuid)),
-          .any_shared = std::set(uuids.begin(), uuids.end()).size() < uuids.size()};
+          .any_shared = std::set(uuids.begin(), uuids.end()).size() < uuids.size(),
+          .ordinal = current_device()};
   if (gpu.ranks_on_it > 1 && share.count <= gpus_per_node) {
     throw Error("{} shows only {} where gpus_per_node is {}", node_name(), count_of(count, "GPU"),
                 gpus_per_node);

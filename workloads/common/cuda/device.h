@@ -15,6 +15,7 @@ struct Gpu {
   int ranks_on_it = 1;
   bool any_shared = false;  ///< Whether any two ranks of the job share one.
   int64_t free_bytes = 0;
+  int ordinal = 0;  ///< CUDA's number for it in this process.
 };
 
 /// Gives the ranks of each host its GPUs in turn, using at most `gpus_per_node` if that is

@@ -1,0 +1,100 @@
+#include "workloads/common/findings.h"
+
+#include <fmt/core.h>
+
+#include "mllog/writer.h"
+#include "support/clock.h"
+
+namespace mlbench {
+namespace {
+
+constexpr size_t kMostFaultsNamed = 8;
+
+mllog::Object with_place(mllog::Object fields, const Place& place) {
+  if (!place.node.empty()) fields.emplace_back("node", place.node);
+  if (!place.peer.empty()) fields.emplace_back("peer", place.peer);
+  if (place.gpu) fields.emplace_back("gpu", *place.gpu);
+  return fields;
+}
+
+}  // namespace
+
+std::string Place::describe() const {
+  return node + (gpu ? fmt::format(" GPU {}", *gpu) : "") + (peer.empty() ? "" : " to " + peer);
+}
+
+void Findings::line(std::string_view text) { lines_ += fmt::format("{}\n", text); }
+
+void Findings::heading(std::string_view text) {
+  if (ranks_.is_first()) line(text);
+}
+
+void Findings::metric(const std::string& name, double value, const std::string& unit, Better better,
+                      const Place& place) {
+  const char* direction = better == Better::kHigher ? "higher" : "lower";
+  record(mllog::kMetricKey,
+         with_place({{"name", name}, {"value", value}, {"unit", unit}, {"better", direction}},
+                    place));
+}
+
+void Findings::fact(const std::string& name, const std::string& value, const Place& place) {
+  record(mllog::kFactKey, with_place({{"name", name}, {"value", value}}, place));
+}
+
+void Findings::skip(const std::string& name, const std::string& reason, const Place& place) {
+  const std::string where = place.node.empty() ? "" : " on " + place.describe();
+  line(fmt::format("# Skipped {}{}: {}", name, where, reason));
+  record(mllog::kSkipKey, with_place({{"name", name}, {"reason", reason}}, place));
+}
+
+void Findings::provenance(const std::map<std::string, std::string>& versions) {
+  if (ranks_.is_first())
+    record(mllog::kProvenanceKey, mllog::Object(versions.begin(), versions.end()));
+}
+
+void Findings::caveat(const std::string& text) {
+  if (ranks_.is_first()) record(mllog::kCaveatKey, text);
+}
+
+void Findings::fault(const std::string& cause) { faults_.push_back(replace_all(cause, "\n", " ")); }
+
+void Findings::print_lines() { print(lines_); }
+
+void Findings::print_all() {
+  print(lines_);
+  print(records_);
+}
+
+int Findings::finish() {
+  print_all();
+  Strings faults;
+  for (const std::string& of_rank : ranks_.gather(join(faults_, "\n"))) {
+    for (const std::string_view fault : split(of_rank, '\n')) {
+      if (!fault.empty()) faults.emplace_back(fault);
+    }
+  }
+  if (faults.empty()) return 0;
+  if (const size_t count = faults.size(); count > kMostFaultsNamed) {
+    faults.resize(kMostFaultsNamed);
+    faults.push_back(fmt::format("and {} more", count - kMostFaultsNamed));
+  }
+  if (ranks_.is_first()) log_failure(program_, Ranks::alone(), join(faults, "; "));
+  return 1;
+}
+
+void Findings::record(std::string_view key, mllog::Value value) {
+  records_ += mllog::format_line(mllog::EventType::kPoint, {.time_ms = 1.0 * now_ms(),
+                                                            .key = std::string(key),
+                                                            .value = std::move(value),
+                                                            .metadata = mllog::Object()});
+}
+
+void Findings::print(std::string& pending) const {
+  const std::string all = join(ranks_.gather(pending), "");
+  pending.clear();
+  if (!ranks_.is_first()) return;
+  std::fwrite(all.data(), 1, all.size(), stream_);
+  std::fflush(stream_);
+}
+
+}  // namespace mlbench

@@ -1,0 +1,27 @@
+#include "workloads/common/option_checks.h"
+
+#include "support/error.h"
+
+namespace mlbench {
+
+void expect_range(std::string_view name, double value, double least, double most) {
+  if (value >= least && value <= most) return;
+  throw InputError("{} must be from {} to {}, not {}", name, least, most, value);
+}
+
+void expect_choice(std::string_view name, const std::string& value, const Strings& choices) {
+  if (contains(choices, value)) return;
+  throw InputError("{} must be one of {}, not '{}'", name, join(choices, ", "), value);
+}
+
+Strings expect_choices(std::string_view name, std::string_view list, const Strings& choices) {
+  Strings chosen;
+  for (const std::string_view item : split(list, ',')) {
+    const std::string word(trim(item));
+    expect_choice(fmt::format("each of {}", name), word, choices);
+    if (!contains(chosen, word)) chosen.push_back(word);
+  }
+  return chosen;
+}
+
+}  // namespace mlbench
