@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "mllog/writer.h"
 #include "support/clock.h"
 
@@ -68,9 +70,10 @@ void Findings::print_all() {
 int Findings::finish() {
   print_all();
   Strings faults;
+  std::set<std::string> seen;  // Several ranks may see one fault.
   for (const std::string& of_rank : ranks_.gather(join(faults_, "\n"))) {
     for (const std::string_view fault : split(of_rank, '\n')) {
-      if (!fault.empty()) faults.emplace_back(fault);
+      if (!fault.empty() && seen.emplace(fault).second) faults.emplace_back(fault);
     }
   }
   if (faults.empty()) return 0;

@@ -68,12 +68,15 @@ Gpu claim_gpu(int gpus_per_node) {
                 gpus_per_node);
   }
   if (gpu.any_shared) let_nccl_share_gpus(world, share.hosts);
+  gpu.free_bytes = free_bytes();
+  return gpu;
+}
 
+int64_t free_bytes() {
   size_t free = 0;
   size_t total = 0;
   check(cudaMemGetInfo(&free, &total));
-  gpu.free_bytes = static_cast<int64_t>(free);
-  return gpu;
+  return static_cast<int64_t>(free);
 }
 
 int multiprocessor_count() { return attribute(cudaDevAttrMultiProcessorCount); }

@@ -24,6 +24,7 @@ struct Gpu {
 Gpu claim_gpu(int gpus_per_node);
 
 /// Of the current GPU.
+int64_t free_bytes();
 int multiprocessor_count();
 int compute_capability();  ///< 90 for an H100.
 /// Its model, and the versions of CUDA's libraries.

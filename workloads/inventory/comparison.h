@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "support/text.h"
+
+namespace mlbench::inventory {
+
+/// Each node's values, by key.
+using NodeValues = std::map<std::string, std::map<std::string, std::string>>;
+
+struct Comparison {
+  Strings table;        ///< A line for each value of each key, with the nodes that have it.
+  Strings differences;  ///< A sentence for each value that is not the one commonest.
+};
+
+Comparison compare(const NodeValues& nodes);
+
+}  // namespace mlbench::inventory

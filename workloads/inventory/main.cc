@@ -1,0 +1,61 @@
+// mlbench-inventory: lists what each node is made of, and fails where nodes differ.
+
+#include <fmt/core.h>
+
+#include "workloads/common/check_program.h"
+#include "workloads/inventory/comparison.h"
+#include "workloads/inventory/facts.h"
+
+namespace mlbench::inventory {
+namespace {
+
+void note(Check& check, const Inventory& inventory) {
+  Findings& findings = check.findings;
+  const Place here{.node = check.nodes.own()};
+  for (const Fact& fact : inventory.facts)
+    findings.fact(fact.name, fact.value, {.node = here.node, .gpu = fact.gpu});
+  if (inventory.gpus < check.gpus_per_node) {
+    findings.fault(fmt::format("{} shows only {} where gpus_per_node is {}", here.node,
+                               count_of(inventory.gpus, "GPU"), check.gpus_per_node));
+  } else if (inventory.gpus == 0) {
+    findings.skip("gpu", "NVML shows no GPU", here);
+  }
+  if (!inventory.has_infiniband) findings.skip("infiniband", "there is no adapter", here);
+}
+
+NodeValues gather_values(const Check& check, const std::vector<Fact>& own) {
+  Strings fields;
+  for (const Fact& fact : own) append(fields, {fact.key(), replace_all(fact.value, "\n", " ")});
+  const Strings texts = check.ranks.gather(join(fields, "\n"));
+  NodeValues nodes;
+  if (!check.ranks.is_first()) return nodes;
+  for (int rank = 0; rank < check.ranks.size(); ++rank) {
+    const std::vector<std::string_view> lines = split(texts[rank], '\n');
+    for (size_t i = 0; i + 1 < lines.size(); i += 2)
+      nodes[check.nodes.of(rank)].emplace(lines[i], lines[i + 1]);
+  }
+  return nodes;
+}
+
+void run(Check& check) {
+  Inventory inventory;
+  if (check.nodes.leads()) {
+    inventory = take_inventory();
+    note(check, inventory);
+  }
+  const Comparison comparison = compare(gather_values(check, inventory.facts));
+  check.findings.heading(join(comparison.table, "\n"));
+  for (const std::string& difference : comparison.differences) check.findings.fault(difference);
+}
+
+}  // namespace
+}  // namespace mlbench::inventory
+
+int main(int argc, char** argv) {
+  return mlbench::check_main(
+      {.name = "mlbench-inventory",
+       .summary = "Lists each node's hardware and drivers, and fails where nodes differ.",
+       .examples = {"mlbench-inventory", "srun -N 16 mlbench-inventory --gpus-per-node 8"},
+       .run = mlbench::inventory::run},
+      argc, argv);
+}

@@ -1,0 +1,180 @@
+#include "workloads/node/cuda/gpu_probes.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/units.h"
+#include "workloads/common/cuda/device.h"
+#include "workloads/common/cuda/gemm.h"
+#include "workloads/node/cuda/kernels.h"
+#include "workloads/node/exact_product.h"
+
+namespace mlbench::node {
+namespace {
+
+constexpr int64_t kHostCopyWords = 16 << 20;
+
+/// Belongs to the GPU that is current when it is made.
+class GpuProbe : public Probe {
+ public:
+  GpuProbe() { cuda::check(cudaGetDevice(&ordinal_)); }
+
+  void prepare() final {
+    cuda::check(cudaSetDevice(ordinal_));  // This may be another thread.
+    reset();
+  }
+
+  double run() final {
+    cuda::check(cudaEventRecord(start_, stream_));
+    const double work = enqueue();
+    cuda::check(cudaEventRecord(stop_, stream_));
+    return work / stop_.milliseconds_since(start_) * 1e3;
+  }
+
+ protected:
+  virtual void reset() = 0;
+  /// Returns the work's FLOP or bytes.
+  virtual double enqueue() = 0;
+
+  cuda::Stream stream_;
+
+ private:
+  int ordinal_ = 0;
+  cuda::Event start_{cuda::Event::Use::kTiming};
+  cuda::Event stop_{cuda::Event::Use::kTiming};
+};
+
+class GpuProduct : public GpuProbe {
+ public:
+  GpuProduct(int size, Pattern pattern)
+      : a_(arena_.matrix(cuda::Element::kBf16, size, size)),
+        b_(arena_.matrix(cuda::Element::kBf16, size, size)),
+        c_(arena_.matrix(cuda::Element::kFp32, size, size)),
+        sums_(size) {
+    std::vector<uint32_t> weights;
+    for (int column = 0; column < size; ++column) weights.push_back(weight_at(column));
+    weights_ = cuda::Buffer<uint32_t>(weights);
+    fill_operand(a_, pattern.fork(0), stream_);
+    fill_operand(b_, pattern.fork(1), stream_);
+    expected_ = weighed(a_, cuda::Buffer<uint32_t>(weighed(b_, weights_)));
+    GpuProduct::enqueue();  // The first product chooses the kernel.
+    stream_.synchronize();
+  }
+
+  int64_t count_wrong() override {
+    const std::vector<uint32_t> found = weighed(c_, weights_);
+    int64_t wrong = 0;
+    for (size_t row = 0; row < found.size(); ++row) wrong += found[row] != expected_[row];
+    return wrong;
+  }
+
+  std::span<std::byte> result() override { return c_.bytes(); }
+
+ private:
+  void reset() override { cuda::check(cudaMemsetAsync(c_.data, 0xff, c_.bytes().size(), stream_)); }
+
+  double enqueue() override {
+    gemm_.multiply(a_, b_, c_, stream_);
+    return 2.0 * c_.rows * c_.rows * c_.rows;
+  }
+
+  std::vector<uint32_t> weighed(const cuda::Matrix& matrix, const cuda::Buffer<uint32_t>& weights) {
+    weigh_rows(matrix, weights.data(), sums_.data(), stream_);
+    stream_.synchronize();
+    return sums_.to_host();
+  }
+
+  cuda::Gemm gemm_;
+  cuda::Arena arena_;
+  cuda::Matrix a_;
+  cuda::Matrix b_;
+  cuda::Matrix c_;
+  cuda::Buffer<uint32_t> weights_;
+  cuda::Buffer<uint32_t> sums_;
+  std::vector<uint32_t> expected_;
+};
+
+enum class Side { kGpu, kHost };
+using Words = std::unique_ptr<uint32_t, cudaError_t (*)(void*)>;
+
+Words allocate(Side side, int64_t words) {
+  const size_t bytes = words * sizeof(uint32_t);
+  if (side == Side::kGpu) return {static_cast<uint32_t*>(cuda::allocate(bytes)), cudaFree};
+  void* pinned = nullptr;
+  cuda::check(cudaMallocHost(&pinned, bytes));
+  return {static_cast<uint32_t*>(pinned), cudaFreeHost};
+}
+
+/// Each step copies a new pattern. Kernels fill and check pinned host memory too, so that a step
+/// keeps the link busy and leaves the CPUs alone.
+class GpuCopy : public GpuProbe {
+ public:
+  GpuCopy(Side from, Side to, int64_t words, Pattern pattern)
+      : source_(allocate(from, words)),
+        target_(allocate(to, words)),
+        words_(words),
+        passes_(from == to ? 2 : 1),
+        pattern_(pattern) {}
+
+  int64_t count_wrong() override {
+    cuda::check(cudaMemsetAsync(wrong_.data(), 0, wrong_.bytes(), stream_));
+    count_off_pattern({target_.get(), words_}, pattern_.fork(step_), wrong_.data(), stream_);
+    stream_.synchronize();
+    return static_cast<int64_t>(wrong_.to_host()[0]);
+  }
+
+  std::span<std::byte> result() override {
+    return std::as_writable_bytes(std::span(target_.get(), words_));
+  }
+
+ private:
+  void reset() override { fill_words({source_.get(), words_}, pattern_.fork(++step_), stream_); }
+
+  double enqueue() override {
+    const size_t bytes = result().size();
+    cuda::check(cudaMemcpyAsync(target_.get(), source_.get(), bytes, cudaMemcpyDefault, stream_));
+    return 1.0 * passes_ * bytes;
+  }
+
+  Words source_;
+  Words target_;
+  size_t words_;
+  int passes_;  ///< Within one memory, the bytes read and written both count.
+  Pattern pattern_;
+  uint32_t step_ = 0;
+  cuda::Buffer<unsigned long long> wrong_{1};
+};
+
+}  // namespace
+
+Device open_gpu(Check& check, NodeGpu gpu, int matrix_size, double memory_share) {
+  const Place place{.node = check.nodes.own(), .gpu = gpu.index};
+  Device device{.gpu = gpu.index};
+  const auto add_copy = [&](const char* name, Side from, Side to, int64_t words) {
+    device.tests.push_back(
+        {name, kGigabytesPerSecond, std::make_unique<GpuCopy>(from, to, words, check.pattern)});
+  };
+  try {
+    cuda::check(cudaSetDevice(gpu.ordinal));
+    check.findings.provenance(cuda::describe_gpu());
+    if (const double bytes = 8.0 * matrix_size * matrix_size; bytes > cuda::free_bytes()) {
+      throw Error("{} is free, but the matrices need {}; lower gpu_matrix_size",
+                  format_bytes(cuda::free_bytes()), format_bytes(bytes));
+    }
+    if (cuda::compute_capability() >= 80) {
+      device.tests.push_back(
+          {"gpu_matmul", kTeraflops, std::make_unique<GpuProduct>(matrix_size, check.pattern)});
+    } else {
+      check.findings.skip("gpu_matmul", "bf16 takes compute capability 8.0", place);
+    }
+    add_copy("host_to_gpu", Side::kHost, Side::kGpu, kHostCopyWords);
+    add_copy("gpu_to_host", Side::kGpu, Side::kHost, kHostCopyWords);
+    const auto words = static_cast<int64_t>(memory_share * cuda::free_bytes() / 2 / sizeof(uint32_t));
+    add_copy("gpu_memory", Side::kGpu, Side::kGpu, std::max<int64_t>(words, 1));
+  } catch (const Error& error) {
+    throw Error("{}: {}", place.describe(), error.what());
+  }
+  return device;
+}
+
+}  // namespace mlbench::node

@@ -1,0 +1,71 @@
+#include "workloads/node/gpu_health.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mlbench::node {
+namespace {
+
+constexpr const char* kXidErrors = "gpu_xid_errors";
+constexpr const char* kThermalSlowdown = "gpu_throttle_thermal";
+
+std::vector<telemetry::OpenSource> open_gpus(int gpus_per_node) {
+  telemetry::SourceSettings settings{.kinds = {"gpu"}};
+  if (gpus_per_node >= 0) settings.gpus = gpus_per_node;
+  return telemetry::open_node(settings).sources;
+}
+
+}  // namespace
+
+GpuHealth::GpuHealth(Check& check)
+    : check_(check), sampler_(open_gpus(check.gpus_per_node)), at_start_(sampler_.sample()) {
+  if (!check.nodes.leads()) return;
+  for (const char* name : {kXidErrors, kThermalSlowdown}) {
+    const auto is_it = [&](const telemetry::Series& series) { return series.name == name; };
+    if (std::none_of(sampler_.series().begin(), sampler_.series().end(), is_it))
+      check.findings.skip(name, "NVML shows no GPU with this sensor", {.node = check.nodes.own()});
+  }
+}
+
+bool GpuHealth::report() {
+  bool any = false;
+  for (const telemetry::Sample& sample : sampler_.take()) {
+    for (size_t column = 0; column < sample.readings.size(); ++column) {
+      const std::optional<std::string> trouble = trouble_in(sample, column);
+      if (!trouble) continue;
+      const Place place{.node = check_.nodes.own(),
+                        .gpu = parse_integer(sampler_.series()[column].device)};
+      check_.findings.fault(fmt::format("{} {}", place.describe(), *trouble));
+      any = true;
+    }
+  }
+  return any;
+}
+
+std::optional<std::string> GpuHealth::trouble_in(const telemetry::Sample& sample,
+                                                 size_t column) const {
+  const telemetry::Series& series = sampler_.series()[column];
+  const telemetry::Reading now = sample.readings[column];
+  if (!now || *now == 0) return std::nullopt;
+  if (series.name == kThermalSlowdown) return "slowed down for heat";
+  if (series.name == "gpu_throttle_hardware") return "was slowed down by its hardware";
+  if (series.name == kXidErrors) {
+    const telemetry::Reading code = reading_of(sample, "gpu_last_xid", series.device);
+    return code ? fmt::format("had Xid error {}", *code) : "had an Xid error";
+  }
+  if (series.name == "gpu_ecc_uncorrected_errors" && *now > at_start_.readings[column].value_or(*now))
+    return "had a memory error that ECC could not correct";
+  return std::nullopt;
+}
+
+telemetry::Reading GpuHealth::reading_of(const telemetry::Sample& sample, std::string_view name,
+                                         const std::string& gpu) const {
+  for (size_t column = 0; column < sample.readings.size(); ++column) {
+    const telemetry::Series& series = sampler_.series()[column];
+    if (series.name == name && series.device == gpu) return sample.readings[column];
+  }
+  return std::nullopt;
+}
+
+}  // namespace mlbench::node

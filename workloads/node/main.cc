@@ -1,0 +1,145 @@
+// mlbench-node-check: measures and verifies a node's CPUs, GPUs and data folder, or burns them in.
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/error.h"
+#include "support/process.h"
+#include "workloads/common/cpu_share.h"
+#include "workloads/common/gpu_survey.h"
+#include "workloads/common/option_checks.h"
+#include "workloads/node/cpu_probes.h"
+#include "workloads/node/data_read.h"
+#include "workloads/node/exact_product.h"
+#include "workloads/node/measure.h"
+
+#ifdef MLBENCH_HAVE_CUDA
+#include "workloads/node/cuda/gpu_probes.h"
+#endif
+
+namespace mlbench::node {
+namespace {
+
+constexpr int64_t kMegabyte = 1'000'000;
+
+struct Options {
+  double seconds = 0.3;
+  double duration = 0;
+  int cpu_matrix_size = 0;
+  int64_t cpu_memory_mb = 0;
+  int gpu_matrix_size = 8192;
+  double gpu_memory_share = 0.05;
+  std::string data;
+  int read_threads = 4;
+
+  void add_to(CommandLine& line) {
+    line.add_option("--seconds SECONDS", seconds, "How long to time each test");
+    line.add_option("--duration SECONDS", duration, "Burn the node in for so long instead");
+    line.add_option("--cpu-matrix-size N", cpu_matrix_size, "0 suits it to the threads");
+    line.add_option("--cpu-memory-mb N", cpu_memory_mb, "For each rank; 0 outgrows the caches");
+    line.add_option("--gpu-matrix-size N", gpu_matrix_size, "Rows and columns of the GPUs' product");
+    line.add_option("--gpu-memory-share X", gpu_memory_share, "How much of the free memory to test");
+    line.add_option("--data PATH", data, "A folder or file whose read speed is wanted");
+    line.add_option("--read-threads N", read_threads, "How many read at once");
+  }
+
+  void validate() const {
+    expect_range("seconds", seconds, 0, 60);
+    expect_range("duration", duration, 0, 1e7);
+    expect_range("cpu_matrix_size", cpu_matrix_size, 0, kLargestExactProduct);
+    expect_range("cpu_memory_mb", cpu_memory_mb, 0, 1e9);
+    expect_range("gpu_matrix_size", gpu_matrix_size, 8, kLargestExactProduct);
+    expect_range("gpu_memory_share", gpu_memory_share, 1e-6, 0.95);
+    expect_range("read_threads", read_threads, 1, 256);
+  }
+};
+
+/// Leaves `spared` CPUs to the threads that feed GPUs.
+int choose_threads(const Ranks& ranks, int spared) {
+  const int share = omp_get_num_procs() / ranks_on_same_cpus(ranks);
+  const int granted = environment_variable("OMP_NUM_THREADS") ? omp_get_max_threads() : share;
+  omp_set_num_threads(std::max(granted - spared, 1));
+  return omp_get_max_threads();
+}
+
+Device open_cpus(Check& check, const Options& options, int threads) {
+  // A product of about 2 ms, and arrays of several times any last-level cache.
+  const int size = options.cpu_matrix_size > 0
+                       ? options.cpu_matrix_size
+                       : 64 * static_cast<int>(std::lround(6 * std::cbrt(threads)));
+  const int64_t megabytes = options.cpu_memory_mb > 0
+                                ? options.cpu_memory_mb
+                                : std::max(384 / check.nodes.ranks_here(), 48 * threads);
+  check.nodes.expect_memory(megabytes * kMegabyte + int64_t{12} * size * size,
+                            "cpu_memory_mb or cpu_matrix_size");
+  Device cpus;
+  cpus.tests.push_back({"cpu_matmul", kGigaflops, make_cpu_product(size, check.pattern)});
+  cpus.tests.push_back(
+      {"cpu_memory", kGigabytesPerSecond, make_cpu_triad(megabytes * kMegabyte, check.pattern)});
+  return cpus;
+}
+
+std::vector<Device> open_gpus(Check& check, [[maybe_unused]] const Options& options) {
+  const GpuSurvey survey = survey_gpus(check);
+  if (!survey.why_none.empty() && check.nodes.leads())
+    check.findings.skip("gpu", survey.why_none, {.node = check.nodes.own()});
+  std::vector<Device> gpus;
+#ifdef MLBENCH_HAVE_CUDA
+  for (const NodeGpu& gpu : survey.own) {
+    gpus.push_back(open_gpu(check, gpu, options.gpu_matrix_size, options.gpu_memory_share));
+    check.watchdog.note_progress();
+  }
+#endif
+  return gpus;
+}
+
+void measure_reading(Check& check, const Options& options) {
+  const Place here{.node = check.nodes.own()};
+  Test test{"data_read", kGigabytesPerSecond};
+  if (check.nodes.leads() && options.data.empty()) {
+    check.findings.skip(test.name, "no data.dir (--data) is set", here);
+  } else if (check.nodes.leads()) {
+    const Pattern start = check.pattern.fork(std::hash<std::string>()(here.node));
+    try {
+      test.probe = make_data_read(options.data, options.read_threads, start);
+    } catch (const std::runtime_error& error) {
+      check.findings.fault(fmt::format("{}: {}", here.node, error.what()));
+    }
+  }
+  measure_one(check, test.probe ? &test : nullptr, options.seconds);
+}
+
+void run(Check& check, const Options& options) {
+  const bool burns = options.duration > 0;
+  Devices devices{.gpus = open_gpus(check, options)};
+  const int threads = choose_threads(check.ranks, burns ? std::ssize(devices.gpus) : 0);
+  devices.cpus = open_cpus(check, options, threads);
+  check.watchdog.note_progress();
+
+  print_column_names(check);
+  measure_reading(check, options);
+  if (burns) {
+    burn_in(check, devices, options.duration);
+  } else {
+    measure(check, devices, options.seconds);
+  }
+}
+
+}  // namespace
+}  // namespace mlbench::node
+
+int main(int argc, char** argv) {
+  using namespace mlbench;
+  node::Options options;
+  return check_main(
+      {.name = "mlbench-node-check",
+       .summary = "Measures and verifies a node's CPUs, GPUs and data folder, or burns them in.",
+       .examples = {"mlbench-node-check --data /data/criteo",
+                    "srun -N 4 mlbench-node-check --duration 600 --gpu-memory-share 0.9"},
+       .add_options = [&](CommandLine& line) { options.add_to(line); },
+       .validate = [&] { options.validate(); },
+       .run = [&](Check& check) { node::run(check, options); }},
+      argc, argv);
+}

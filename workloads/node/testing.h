@@ -1,0 +1,26 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "workloads/node/probe.h"
+
+namespace mlbench::node {
+
+/// Checks that steps are right, and that one which is left out or has a flipped bit is not. `flip`
+/// changes the lowest bit of a byte in the probe's memory.
+inline void expect_verification(Probe& probe, const std::function<void(std::byte*)>& flip) {
+  for (int step = 0; step < 3; ++step) {
+    probe.prepare();
+    EXPECT_GT(probe.count_wrong(), 0) << "before step " << step;
+    EXPECT_GT(probe.run(), 0);
+    EXPECT_EQ(probe.count_wrong(), 0) << "after step " << step;
+  }
+  const std::span<std::byte> result = probe.result();
+  for (std::byte* byte : {&result.front(), &result[result.size() / 2], &result.back()}) {
+    flip(byte);
+    EXPECT_EQ(probe.count_wrong(), 1) << "byte " << byte - result.data();
+    flip(byte);
+  }
+}
+
+}  // namespace mlbench::node
