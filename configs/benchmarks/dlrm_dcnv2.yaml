@@ -1,41 +1,20 @@
 name: dlrm_dcnv2
 description: MLPerf's DLRM-DCNv2, trained by the embedded workload. See docs/dlrm.md.
+extends: common/dlrm.yaml
 mlperf: {benchmark: dlrm_dcnv2}
-preset: quick
-trials: 3
 
 # As MLPerf has them; the presets say where they differ.
 params:
-  device: auto
-  precision: auto
-  portable_kernels: false
   table_rows: [40000000, 39060, 17295, 7424, 20265, 3, 7122, 1543, 63, 40000000, 3067956, 405282,
                10, 2209, 11938, 155, 4, 976, 14, 40000000, 40000000, 40000000, 590152, 12973, 108,
                36]
   multi_hot: [3, 2, 1, 2, 6, 1, 1, 1, 1, 7, 3, 8, 1, 6, 9, 5, 1, 1, 1, 12, 100, 27, 10, 3, 1, 1]
-  max_table_rows: 0
-  embedding_dim: 128
-  bottom_mlp: [512, 256]
+  interaction: cross
   cross_layers: 3
   cross_rank: 512
-  top_mlp: [1024, 1024, 512, 256]
-  replicate_below_rows: 7813
-  allow_synthetic: false
-  synthetic_train_samples: 1000000
-  synthetic_eval_samples: 0
-  synthetic_skew: 1.2
-  synthetic_seed: 1
-  resident_batches: 0
-  reader_threads: 4
-  batch_size: 55296
-  batch_size_per_rank: 0
+  optimizer: adagrad
   learning_rate: 0.004
-  freeze_tables: false
-  epochs: 1
-  steps: 0
-  eval_interval: 0.05
   target_auc: 0.80275
-  timeout: 600
 
 presets:
   quick:
@@ -94,46 +73,3 @@ presets:
     trials: 10
     idle_time: 60
     trial_time: "45:00"
-
-command:
-  - mlbench-dlrm
-  - &options
-    - --nodes=${nodes}
-    - --ranks-per-node=${ranks_per_node}
-    - --gpus-per-node=${gpus_per_node}
-    - --gpu-memory-gb=${gpu_memory_gb}
-    - --train=${data.train}
-    - --eval=${data.eval}
-    - --seed=${trial.seed}
-    - --submitter=${mlperf.submitter}
-    - --system-name=${mlperf.system_name}
-    - --division=${mlperf.division}
-    - --device=${params.device}
-    - --precision=${params.precision}
-    - --portable-kernels=${params.portable_kernels}
-    - --table-rows=${params.table_rows}
-    - --multi-hot=${params.multi_hot}
-    - --max-table-rows=${params.max_table_rows}
-    - --embedding-dim=${params.embedding_dim}
-    - --bottom-mlp=${params.bottom_mlp}
-    - --cross-layers=${params.cross_layers}
-    - --cross-rank=${params.cross_rank}
-    - --top-mlp=${params.top_mlp}
-    - --replicate-below-rows=${params.replicate_below_rows}
-    - --allow-synthetic=${params.allow_synthetic}
-    - --synthetic-train-samples=${params.synthetic_train_samples}
-    - --synthetic-eval-samples=${params.synthetic_eval_samples}
-    - --synthetic-skew=${params.synthetic_skew}
-    - --synthetic-seed=${params.synthetic_seed}
-    - --resident-batches=${params.resident_batches}
-    - --reader-threads=${params.reader_threads}
-    - --batch-size=${params.batch_size}
-    - --batch-size-per-rank=${params.batch_size_per_rank}
-    - --learning-rate=${params.learning_rate}
-    - --freeze-tables=${params.freeze_tables}
-    - --epochs=${params.epochs}
-    - --steps=${params.steps}
-    - --eval-interval=${params.eval_interval}
-    - --target-auc=${params.target_auc}
-    - --timeout=${params.timeout}
-preflight: [mlbench-dlrm-preflight, *options]

@@ -20,7 +20,6 @@ struct BackendSettings {
   ShardPlan plan;
   int local_batch = 1;
   Precision precision = Precision::kFp32;
-  float learning_rate = 0;
   bool freeze_tables = false;
   uint64_t seed = 0;
 };
@@ -36,7 +35,7 @@ struct PhaseTimes {
 
 struct Parameters {
   std::vector<float> weights;
-  std::vector<float> state;  ///< Adagrad's sums of squares.
+  std::vector<float> state;  ///< Adagrad's sums of squares; SGD has none.
 };
 
 /// One rank's whole model.
@@ -56,9 +55,9 @@ class Backend {
   /// A copy of a batch that lives as long as the back end, where steps reach it fastest.
   virtual Batch make_resident(const Batch& batch) = 0;
 
-  virtual void train(const Batch& batch) = 0;
+  virtual void train(const Batch& batch, float rate) = 0;
   /// The same step, slowed by timing its parts.
-  virtual PhaseTimes train_and_time(const Batch& batch) = 0;
+  virtual PhaseTimes train_and_time(const Batch& batch, float rate) = 0;
   /// Runs the model forward and keeps each sample's logit and label.
   virtual void score(const Batch& batch) = 0;
 
@@ -83,6 +82,8 @@ class Device {
   virtual std::optional<int64_t> free_bytes() const = 0;
   /// Models, versions and thread counts, for the run's provenance.
   virtual std::map<std::string, std::string> describe() const = 0;
+  /// A GPU's, as NVML spells it. CPUs have none.
+  virtual std::string uuid() const { return ""; }
   /// Whether other ranks use it too, so that timings mean little.
   virtual bool is_shared() const = 0;
   virtual std::unique_ptr<Backend> make_backend(const BackendSettings& settings) const = 0;

@@ -1,4 +1,4 @@
-// mlbench-dlrm: trains DLRM-DCNv2 on any number of MPI ranks and writes an MLPerf log.
+// mlbench-dlrm: trains a DLRM on any number of MPI ranks and writes an MLPerf log.
 
 #include <algorithm>
 
@@ -67,7 +67,6 @@ int train(const Options& options, const Ranks& ranks) {
       .plan = plan_within_memory(problem.spec, resources, options.replicate_below_rows),
       .local_batch = resources.local_batch(),
       .precision = options.precision_on(gpu),
-      .learning_rate = static_cast<float>(options.learning_rate),
       .freeze_tables = options.freeze_tables,
       .seed = static_cast<uint64_t>(options.seed)};
 
@@ -82,7 +81,7 @@ int train(const Options& options, const Ranks& ranks) {
   std::optional<Trainer> trainer;
   std::optional<std::string> failure;
   try {
-    failure = trainer.emplace(options, problem, *backend, ranks, log, watchdog).run();
+    failure = trainer.emplace(options, problem, *backend, ranks, log, watchdog).run(device->uuid());
   } catch (const std::exception& error) {
     abort_ranks(kProgram, error);
   }
@@ -97,7 +96,8 @@ int main(int argc, char** argv) {
   using namespace mlbench;
   return report_errors(dlrm::kProgram, [&] {
     dlrm::Options options;
-    CommandLine line(dlrm::kProgram, "Trains MLPerf's DLRM-DCNv2, alone or under mpirun or srun.");
+    CommandLine line(dlrm::kProgram,
+                     "Trains MLPerf's DLRM-DCNv2 or SOK's DLRM, alone or under mpirun or srun.");
     line.set_examples(
         {"mpirun -n 2 mlbench-dlrm --max-table-rows 10000 --batch-size 512 --steps 20"});
     dlrm::add_options(line, options);

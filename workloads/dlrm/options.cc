@@ -50,6 +50,8 @@ Options::Options() {
 void Options::validate() const {
   expect_choice("device", device, {"auto", "cpu", "cuda"});
   expect_choice("precision", precision, {"auto", "fp32", "bf16"});
+  expect_choice("interaction", interaction, {"cross", "dot"});
+  expect_choice("optimizer", optimizer, {"adagrad", "sgd"});
   if (device == "cuda" && !kBuiltWithCuda) {
     throw InputError("the device is cuda, but this mlbench was built without CUDA and NCCL");
   }
@@ -66,6 +68,11 @@ void Options::validate() const {
   expect_range("batch_size", batch_size, 1, 4e6);
   expect_range("batch_size_per_rank", batch_size_per_rank, 0, 4e6);
   expect_range("learning_rate", learning_rate, 0, 1e38);
+  expect_range("warmup_steps", warmup_steps, 0, 1e12);
+  expect_range("decay_start_step", decay_start_step, decay_steps > 0 ? warmup_steps : 0, 1e12);
+  expect_range("decay_steps", decay_steps, 0, 1e12);
+  expect_range("schedule_batch_size", schedule_batch_size, 0, 4e6);
+  expect_range("measure_from_step", measure_from_step, 0, steps > 0 ? steps - 1 : 1e12);
   expect_range("epochs", epochs, 1e-9, 1e6);
   expect_range("steps", steps, 0, 1e12);
   expect_range("eval_interval", eval_interval, 0, 1e6);
@@ -79,11 +86,14 @@ void Options::validate() const {
 }
 
 ModelSpec Options::model() const {
+  const bool dot = interaction == "dot";
   ModelSpec spec{.dim = embedding_dim,
                  .bottom = narrowed(bottom_mlp),
-                 .cross_layers = cross_layers,
-                 .cross_rank = cross_rank,
-                 .top = narrowed(top_mlp)};
+                 .cross_layers = dot ? 0 : cross_layers,
+                 .cross_rank = dot ? 0 : cross_rank,
+                 .top = narrowed(top_mlp),
+                 .interaction = dot ? Interaction::kDot : Interaction::kCross,
+                 .optimizer = optimizer == "sgd" ? Optimizer::kSgd : Optimizer::kAdagrad};
   for (size_t i = 0; i < table_rows.size(); ++i)
     spec.tables.push_back({table_rows[i], narrowed(multi_hot[i])});
   return spec;
@@ -96,6 +106,14 @@ int Options::global_batch(int ranks) const {
   const int64_t per_sample = std::max<int64_t>(record_words(spec.tables), spec.width() / 8);
   expect_range("the global batch", batch, 1, INT32_MAX / per_sample - ranks);
   return static_cast<int>(batch);
+}
+
+RateSchedule Options::schedule(int batch) const {
+  const auto scaled = [&](int64_t count) {
+    if (schedule_batch_size == 0 || count == 0) return count;
+    return std::max<int64_t>(count * schedule_batch_size / batch, 1);
+  };
+  return {learning_rate, scaled(warmup_steps), scaled(decay_start_step), scaled(decay_steps)};
 }
 
 bool Options::uses_gpus() const {
@@ -121,14 +139,16 @@ void add_options(CommandLine& line, Options& o) {
   line.add_option("--max-table-rows N", o.max_table_rows, "Shrink larger tables; 0: none");
   line.add_option("--embedding-dim N", o.embedding_dim, "The width of a row");
   line.add_option("--bottom-mlp N,...", o.bottom_mlp, "Hidden widths");
+  line.add_option("--interaction NAME", o.interaction,
+                  "cross, as in DCNv2, or dot, as in SOK's model");
   line.add_option("--cross-layers N", o.cross_layers, "The number of cross layers");
   line.add_option("--cross-rank N", o.cross_rank, "Their rank");
   line.add_option("--top-mlp N,...", o.top_mlp, "Hidden widths");
   line.add_option("--replicate-below-rows N", o.replicate_below_rows,
                   "Copy smaller tables to every rank");
 
-  line.add_option("--train FILE", o.train, "Criteo text or HugeCTR raw");
-  line.add_option("--eval FILE", o.eval, "In the same format");
+  line.add_option("--train PATH", o.train, "A file or folder, in any format of docs/data.md");
+  line.add_option("--eval PATH", o.eval, "In the same format");
   line.add_option("--allow-synthetic BOOLEAN", o.allow_synthetic,
                   "Generate data if no file is named");
   line.add_option("--synthetic-train-samples N", o.synthetic_train_samples, "An epoch's samples");
@@ -143,10 +163,18 @@ void add_options(CommandLine& line, Options& o) {
   line.add_option("--batch-size N", o.batch_size, "Over all ranks");
   line.add_option("--batch-size-per-rank N", o.batch_size_per_rank,
                   "If not 0, sets the batch size instead");
-  line.add_option("--learning-rate RATE", o.learning_rate, "Adagrad's");
+  line.add_option("--optimizer NAME", o.optimizer, "adagrad or sgd");
+  line.add_option("--learning-rate RATE", o.learning_rate, "Between warm-up and decay");
+  line.add_option("--warmup-steps N", o.warmup_steps, "Over which the rate rises from 0");
+  line.add_option("--decay-start-step N", o.decay_start_step, "From which it falls");
+  line.add_option("--decay-steps N", o.decay_steps, "Over which it falls to 0; 0: never");
+  line.add_option("--schedule-batch-size N", o.schedule_batch_size,
+                  "If not 0, those steps are for this batch size, and are scaled");
   line.add_option("--freeze-tables BOOLEAN", o.freeze_tables, "Train the dense layers only");
   line.add_option("--epochs N", o.epochs, "Stop after this many; may be a fraction");
   line.add_option("--steps N", o.steps, "If not 0, stop after this many instead");
+  line.add_option("--measure-from-step N", o.measure_from_step,
+                  "Leave earlier steps out of the speed");
   line.add_option("--eval-interval EPOCHS", o.eval_interval, "0: only at the end");
   line.add_option("--target-auc AUC", o.target_auc, "Stop on reaching it; 0: no target");
   line.add_option("--timeout SECONDS", o.timeout, "Give up after this long without progress");

@@ -6,6 +6,7 @@
 
 #include "support/command_line.h"
 #include "workloads/dlrm/backend.h"
+#include "workloads/dlrm/model/rate_schedule.h"
 
 namespace mlbench::dlrm {
 
@@ -26,6 +27,7 @@ struct Options {
   int64_t max_table_rows = 0;
   int embedding_dim;
   std::vector<int64_t> bottom_mlp;
+  std::string interaction = "cross";
   int cross_layers;
   int cross_rank;
   std::vector<int64_t> top_mlp;
@@ -44,10 +46,16 @@ struct Options {
   int64_t seed = 0;
   int batch_size = 55'296;
   int batch_size_per_rank = 0;
+  std::string optimizer = "adagrad";
   double learning_rate = 0.004;
+  int64_t warmup_steps = 0;
+  int64_t decay_start_step = 0;
+  int64_t decay_steps = 0;
+  int schedule_batch_size = 0;
   bool freeze_tables = false;
   double epochs = 1;
   int64_t steps = 0;
+  int64_t measure_from_step = 0;
   double eval_interval = 0.05;
   double target_auc = 0;
   double timeout = 600;
@@ -61,6 +69,7 @@ struct Options {
   /// The model as the options give it, before the data and `max_table_rows` have their say.
   ModelSpec model() const;
   int global_batch(int ranks) const;
+  RateSchedule schedule(int batch) const;
   /// Without looking for any: `auto` with an unknown number of GPUs counts as no.
   bool uses_gpus() const;
   Precision precision_on(bool gpu) const;

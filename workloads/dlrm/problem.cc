@@ -12,6 +12,7 @@ namespace {
 constexpr int64_t kMlperfTrainSamples = 4'195'197'692;
 constexpr int64_t kMlperfEvalSamples = 89'137'319;
 constexpr double kMlperfTarget = 0.80275;
+constexpr double kSokTarget = 0.8025;
 
 std::vector<Table> capped(std::vector<Table> tables, int64_t most_rows) {
   for (Table& table : tables)
@@ -56,11 +57,13 @@ void note_caveats(const Options& options, Problem& problem) {
     for (const Table& table : spec.tables) size += table.rows * spec.dim;
     return size;
   };
-  const ModelSpec official = ModelSpec::mlperf();
+  const bool sok = problem.spec.interaction == Interaction::kDot;
+  const ModelSpec official = sok ? ModelSpec::sok() : ModelSpec::mlperf();
   note(problem.spec != official,
        size_of(problem.spec) < size_of(official) ? "shrunken model" : "altered model");
   note(options.target_auc == 0, "no quality target");
-  note(options.target_auc > 0 && options.target_auc < kMlperfTarget, "lowered target");
+  note(options.target_auc > 0 && options.target_auc < (sok ? kSokTarget : kMlperfTarget),
+       "lowered target");
   note(options.resident_batches > 0, "resident batches");
   note(options.device == "auto" && options.gpus_per_node > 0 && !options.uses_gpus(),
        "on CPUs, as this build has no CUDA");

@@ -15,7 +15,7 @@ struct Problem {
   std::unique_ptr<Dataset> train;
   std::unique_ptr<Dataset> eval;  ///< Null: no evaluation.
   std::string format;
-  /// The ways in which this is not the MLPerf benchmark.
+  /// The ways in which this is not the published benchmark.
   Strings caveats;
 };
 

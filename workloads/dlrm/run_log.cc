@@ -8,7 +8,7 @@ namespace mlbench::dlrm {
 
 void log_submission(const mllog::Writer& log, const Options& options) {
   const auto or_unknown = [](const std::string& name) { return name.empty() ? "unknown" : name; };
-  log.event("submission_benchmark", "dlrm_dcnv2");
+  log.event("submission_benchmark", options.interaction == "dot" ? "dlrm_sok" : "dlrm_dcnv2");
   log.event("submission_org", or_unknown(options.submitter));
   log.event("submission_platform", or_unknown(options.system_name));
   log.event("submission_division", options.division);
@@ -22,14 +22,17 @@ void log_hyperparameters(const mllog::Writer& log, const Options& options, const
   log.event("seed", options.seed);
   log.event("global_batch_size", global_batch);
   log.event("gradient_accumulation_steps", 1);
-  log.event("opt_name", "adagrad");
-  log.event("opt_base_learning_rate", options.learning_rate);
-  log.event("opt_adagrad_epsilon", 1e-8);
-  for (const char* unused :
-       {"opt_adagrad_learning_rate_decay", "opt_weight_decay",
-        "opt_adagrad_initial_accumulator_value", "opt_learning_rate_warmup_steps",
-        "opt_learning_rate_decay_start_step", "opt_learning_rate_decay_steps"}) {
-    log.event(unused, 0);
+  const RateSchedule schedule = options.schedule(global_batch);
+  log.event("opt_name", options.optimizer);
+  log.event("opt_base_learning_rate", schedule.base);
+  log.event("opt_learning_rate_warmup_steps", schedule.warmup_steps);
+  log.event("opt_learning_rate_decay_start_step", schedule.decay_start_step);
+  log.event("opt_learning_rate_decay_steps", schedule.decay_steps);
+  log.event("opt_weight_decay", 0);
+  if (problem.spec.optimizer == Optimizer::kAdagrad) {
+    log.event("opt_adagrad_epsilon", 1e-8);
+    log.event("opt_adagrad_learning_rate_decay", 0);
+    log.event("opt_adagrad_initial_accumulator_value", 0);
   }
   const auto samples_used = [&](const Dataset& data) {
     const int64_t held = int64_t{options.resident_batches} * global_batch;

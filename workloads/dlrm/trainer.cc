@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "support/process.h"
 #include "workloads/dlrm/auc.h"
 
 namespace mlbench::dlrm {
@@ -11,6 +12,13 @@ namespace {
 
 /// Looking at the loss makes the host wait for the GPU, so it is done only this often.
 constexpr int64_t kStepsBetweenChecks = 100;
+
+constexpr std::pair<const char*, double PhaseTimes::*> kPhases[] = {
+    {"input", &PhaseTimes::input},
+    {"embeddings", &PhaseTimes::embeddings},
+    {"dense", &PhaseTimes::dense},
+    {"communication", &PhaseTimes::communication},
+    {"optimizer", &PhaseTimes::optimizer}};
 
 /// Ends training. All ranks come to it together, so they can close the log in good order.
 class RunFailed : public Error {
@@ -29,11 +37,12 @@ Trainer::Trainer(const Options& options, const Problem& problem, Backend& backen
       log_(log),
       watchdog_(watchdog),
       batching_{options.global_batch(ranks.size()), ranks.rank(), ranks.size()},
+      schedule_(options.schedule(batching_.global_batch)),
       train_(*problem.train, batching_, backend, options) {
   if (problem.eval) eval_.emplace(*problem.eval, batching_, backend, options);
 }
 
-std::optional<std::string> Trainer::run() {
+std::optional<std::string> Trainer::run(const std::string& gpu_uuid) {
   ranks_.barrier();
   log_.stop("init_stop");
   log_.start("run_start");
@@ -52,11 +61,16 @@ std::optional<std::string> Trainer::run() {
   outcome.emplace_back("status", failure ? "aborted" : "success");
   log_.stop("run_stop", outcome);
 
-  if (training_seconds_ > 0) {
-    log_.comment(fmt::format("{} steps: {:.3f} ms a step, {:.0f} samples/s", step_,
-                             training_seconds_ / step_ * 1e3, samples_ / training_seconds_));
+  if (measured_.steps > 0) {
+    log_.comment(fmt::format("{} steps: {:.3f} ms a step, {:.0f} samples/s", measured_.steps,
+                             measured_.per_step_ms(measured_.seconds),
+                             measured_.samples / measured_.seconds));
   }
-  if (!failure) report_phases();
+  if (!failure) {
+    const PhaseTimes times = time_phases();
+    report_phases(times);
+    report_ranks(times, gpu_uuid);
+  }
   return failure;
 }
 
@@ -84,20 +98,31 @@ void Trainer::train_to_the_end() {
 
 void Trainer::train_until(int64_t last_step) {
   while (step_ < last_step) {
-    const Stopwatch stretch;
-    int64_t samples = 0;
-    for (const int64_t end = std::min(step_ + kStepsBetweenChecks, last_step); step_ < end;
-         ++step_) {
-      batch_ = train_.next();
-      backend_.train(batch_);
-      samples += batch_.global_samples;
-      watchdog_.note_progress();
-    }
-    samples_ += samples;
-    loss_ = mean_loss(samples);
-    training_seconds_ += stretch.seconds();
+    const int64_t stop =
+        step_ < options_.measure_from_step ? options_.measure_from_step : last_step;
+    train_stretch(std::min({step_ + kStepsBetweenChecks, stop, last_step}));
     if (step_ == last_step || since_report_.elapsed() > Seconds(2)) report_speed();
   }
+}
+
+void Trainer::train_stretch(int64_t end) {
+  const Stopwatch stretch;
+  const int64_t begin = step_;
+  const double waited_before = train_.seconds_waited();
+  int64_t samples = 0;
+  for (; step_ < end; ++step_) {
+    batch_ = train_.next();
+    backend_.train(batch_, schedule_.at(step_));
+    samples += batch_.global_samples;
+    watchdog_.note_progress();
+  }
+  samples_ += samples;
+  loss_ = mean_loss(samples);
+  if (begin < options_.measure_from_step) return;
+  measured_.steps += end - begin;
+  measured_.samples += samples;
+  measured_.seconds += stretch.seconds();
+  measured_.seconds_waited += train_.seconds_waited() - waited_before;
 }
 
 double Trainer::mean_loss(int64_t samples) {
@@ -134,35 +159,54 @@ double Trainer::evaluate() {
 
 void Trainer::report_speed() {
   since_report_ = Stopwatch();
-  log_.event(mllog::kStatsKey,
-             mllog::Object{{"step_ms", training_seconds_ / step_ * 1e3},
-                           {"samples_per_second", samples_ / training_seconds_},
-                           {"input_wait_ms", train_.seconds_waited() / step_ * 1e3},
-                           {"loss", loss_}},
-             position());
+  mllog::Object stats;
+  if (measured_.steps > 0) {
+    stats = {{"step_ms", measured_.per_step_ms(measured_.seconds)},
+             {"samples_per_second", measured_.samples / measured_.seconds},
+             {"input_wait_ms", measured_.per_step_ms(measured_.seconds_waited)}};
+  }
+  stats.emplace_back("loss", loss_);
+  log_.event(mllog::kStatsKey, stats, position());
 }
 
 /// Repeats the last step after `run_stop`, so that timing its parts slows nothing that counts.
-void Trainer::report_phases() {
+PhaseTimes Trainer::time_phases() {
   constexpr int kSteps = 3;
-  const std::pair<const char*, double PhaseTimes::*> phases[] = {
-      {"input", &PhaseTimes::input},
-      {"embeddings", &PhaseTimes::embeddings},
-      {"dense", &PhaseTimes::dense},
-      {"communication", &PhaseTimes::communication},
-      {"optimizer", &PhaseTimes::optimizer}};
   std::vector<PhaseTimes> steps(kSteps);
   for (PhaseTimes& times : steps) {
-    times = backend_.train_and_time(batch_);
+    times = backend_.train_and_time(batch_, schedule_.at(step_));
     watchdog_.note_progress();
   }
-
-  mllog::Object medians;
-  for (const auto& [name, member] : phases) {
+  PhaseTimes medians;
+  for (const auto& [name, member] : kPhases) {
     std::ranges::sort(steps, {}, member);
-    medians.emplace_back(fmt::format("phase_{}_ms", name), steps[kSteps / 2].*member);
+    medians.*member = steps[kSteps / 2].*member;
   }
-  log_.event(mllog::kStatsKey, medians, position());
+  return medians;
+}
+
+void Trainer::report_phases(const PhaseTimes& times) {
+  mllog::Object stats;
+  for (const auto& [name, member] : kPhases)
+    stats.emplace_back(fmt::format("phase_{}_ms", name), times.*member);
+  log_.event(mllog::kStatsKey, stats, position());
+}
+
+/// Only the dense work is the same on every rank, so only that can tell a straggler.
+void Trainer::report_ranks(const PhaseTimes& times, const std::string& gpu_uuid) {
+  const double waited = measured_.steps > 0 ? measured_.per_step_ms(measured_.seconds_waited) : 0;
+  const std::vector<float> milliseconds = ranks_.concatenate(
+      std::vector{static_cast<float>(times.dense + times.optimizer), static_cast<float>(waited)});
+  const std::vector<std::string> nodes = ranks_.gather(node_name());
+  const std::vector<std::string> gpus = ranks_.gather(gpu_uuid);
+  for (size_t rank = 0; rank < nodes.size(); ++rank) {
+    mllog::Object record = {{"rank", rank},
+                            {"node", nodes[rank]},
+                            {"compute_ms", double{milliseconds[2 * rank]}},
+                            {"input_wait_ms", double{milliseconds[2 * rank + 1]}}};
+    if (!gpus[rank].empty()) record.emplace_back("gpu_uuid", gpus[rank]);
+    log_.event(mllog::kRankKey, record);
+  }
 }
 
 mllog::Object Trainer::position() const {

@@ -28,7 +28,7 @@ class CpuBackend : public Backend {
         words_(record_words(settings.spec.tables)),
         weights_(layout_.size + settings.plan.rows_of(kEveryRank) * settings.spec.dim),
         gradients_(weights_.size()),
-        state_(weights_.size()),
+        state_(weights_.size() * settings.spec.states()),
         net_(settings.spec, settings.local_batch, settings.precision, weights_.data(),
              gradients_.data()),
         embeddings_(settings, ranks, weights_.data() + layout_.size,
@@ -36,7 +36,7 @@ class CpuBackend : public Backend {
         logit_gradients_(settings.local_batch) {
     layout_.initialize(settings.seed, weights_.span());
     // A step with no samples changes nothing, and has oneDNN generate its kernels now.
-    CpuBackend::train({});
+    CpuBackend::train({}, 0);
   }
 
   HostBuffer allocate_batch_buffer(size_t bytes) override { return allocate_host_buffer(bytes); }
@@ -47,19 +47,19 @@ class CpuBackend : public Backend {
     return {copy.data(), batch.samples, batch.global_samples};
   }
 
-  void train(const Batch& batch) override { CpuBackend::train_and_time(batch); }
+  void train(const Batch& batch, float rate) override { CpuBackend::train_and_time(batch, rate); }
 
-  PhaseTimes train_and_time(const Batch& batch) override {
+  PhaseTimes train_and_time(const Batch& batch, float rate) override {
     times_ = {};
     forward(batch);
     const Matrix* x0_gradient = nullptr;
     timed(times_.dense, [&] { x0_gradient = &net_.backward(logit_gradients_); });
     if (!settings_.freeze_tables) {
       timed(times_.communication, [&] { embeddings_.exchange_gradients(*x0_gradient); });
-      timed(times_.embeddings, [&] { embeddings_.update(*x0_gradient); });
+      timed(times_.embeddings, [&] { embeddings_.update(*x0_gradient, rate); });
     }
     timed(times_.communication, [&] { ranks_.sum(gradients_.span()); });
-    timed(times_.optimizer, [&] { update_dense(); });
+    timed(times_.optimizer, [&] { update_dense(rate); });
     return times_;
   }
 
@@ -138,14 +138,14 @@ class CpuBackend : public Backend {
     }
   }
 
-  void update_dense() {
+  void update_dense(float rate) {
     constexpr int64_t kBlock = 16'384;
     const int64_t size = weights_.size();
     bool finite = true;
 #pragma omp parallel for schedule(static) reduction(& : finite)
     for (int64_t at = 0; at < size; at += kBlock) {
-      finite &= adagrad(weights_.data() + at, state_.data() + at, gradients_.data() + at,
-                        settings_.learning_rate, std::min(kBlock, size - at));
+      finite &= optimize(weights_.at(at), state_.at(at), gradients_.data() + at, rate,
+                         std::min(kBlock, size - at));
     }
     // ReLU turns NaN into 0, so the loss alone could miss it.
     if (!finite) loss_ = std::numeric_limits<double>::quiet_NaN();

@@ -14,6 +14,8 @@ class Buffer {
   explicit Buffer(int64_t size = 0);
 
   float* data() const { return values_.get(); }
+  /// Null in an empty buffer, such as the state that SGD does not have.
+  float* at(int64_t index) const { return size_ > 0 ? data() + index : nullptr; }
   int64_t size() const { return size_; }
   std::span<float> span() const { return {data(), static_cast<size_t>(size_)}; }
   std::vector<float> copy() const { return {data(), data() + size_}; }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "workloads/dlrm/cpu/dot_interaction.h"
 #include "workloads/dlrm/cpu/vector_ops.h"
 
 namespace mlbench::dlrm::cpu {
@@ -25,6 +26,7 @@ void sum_over_rows(int64_t rows, int64_t columns, float* total, Work work) {
 DenseNet::DenseNet(const ModelSpec& spec, int batch, Precision precision, float* weights,
                    float* gradients)
     : layout_(spec),
+      dim_(spec.dim),
       batch_(batch),
       weights_(weights),
       gradients_(gradients),
@@ -38,7 +40,8 @@ DenseNet::DenseNet(const ModelSpec& spec, int batch, Precision precision, float*
     u_.push_back(matrix(spec.width()));
     x_.push_back(matrix(spec.width()));
   }
-  x_gradient_ = matrix(spec.width());
+  if (spec.interaction == Interaction::kDot) x_.push_back(matrix(layout_.top.front().inputs));
+  x_gradient_ = matrix(layout_.top.front().inputs);
   v_gradient_ = matrix(spec.cross_rank);
   x0_gradient_ = matrix(spec.width());
   for (const int width : spec.bottom) bottom_.push_back({matrix(width), matrix(width)});
@@ -48,14 +51,10 @@ DenseNet::DenseNet(const ModelSpec& spec, int batch, Precision precision, float*
 
 std::span<const float> DenseNet::forward() {
   forward_mlp(layout_.bottom, bottom_, features_);
-  for (size_t i = 0; i < layout_.cross.size(); ++i) {
-    apply(layout_.cross[i].down, x_[i], v_[i], false);
-    apply(layout_.cross[i].up, v_[i], u_[i], false);
-#pragma omp parallel for schedule(static)
-    for (int64_t row = 0; row < batch_; ++row) {
-      cross_forward(x_[i + 1].row(row), x0().row(row), u_[i].row(row), x_[i].row(row),
-                    x0().columns);
-    }
+  if (layout_.interaction == Interaction::kDot) {
+    dot_forward(x0(), dim_, x_.back());
+  } else {
+    forward_cross();
   }
   const Matrix hidden = forward_mlp(layout_.top, top_, x_.back());
   const Linear& head = layout_.head;
@@ -69,7 +68,11 @@ std::span<const float> DenseNet::forward() {
 const Matrix& DenseNet::backward(std::span<const float> logit_gradients) {
   backward_head(logit_gradients);
   backward_mlp(layout_.top, top_, {x_.back(), x_gradient_});
-  backward_cross();
+  if (layout_.interaction == Interaction::kDot) {
+    dot_backward(x0(), dim_, x_gradient_, x0_gradient_);
+  } else {
+    backward_cross();
+  }
   backward_mlp(layout_.bottom, bottom_, {features_, {}});
   return x0_gradient_;
 }
@@ -117,6 +120,18 @@ void DenseNet::backward_mlp(const std::vector<Linear>& layers,
     set_weight_gradient(layer, before.output, after.gradient);
     if (before.gradient.data != nullptr)
       matmul_.multiply(after.gradient, weight(layer), before.gradient);
+  }
+}
+
+void DenseNet::forward_cross() {
+  for (size_t i = 0; i < layout_.cross.size(); ++i) {
+    apply(layout_.cross[i].down, x_[i], v_[i], false);
+    apply(layout_.cross[i].up, v_[i], u_[i], false);
+#pragma omp parallel for schedule(static)
+    for (int64_t row = 0; row < batch_; ++row) {
+      cross_forward(x_[i + 1].row(row), x0().row(row), u_[i].row(row), x_[i].row(row),
+                    x0().columns);
+    }
   }
 }
 

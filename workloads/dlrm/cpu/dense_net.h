@@ -36,10 +36,12 @@ class DenseNet {
   /// Leaves the input's gradient out if that matrix is null.
   void backward_mlp(const std::vector<Linear>& layers, const std::vector<Activation>& activations,
                     const Activation& input);
+  void forward_cross();
   void backward_cross();
   void set_weight_gradient(const Linear& layer, const Matrix& input, const Matrix& output_gradient);
 
   DenseLayout layout_;
+  int dim_;
   int64_t batch_;
   float* weights_;
   float* gradients_;
@@ -48,7 +50,7 @@ class DenseNet {
 
   Matrix features_;
   std::vector<Activation> bottom_;
-  std::vector<Matrix> x_;  ///< x0, then each cross layer's output.
+  std::vector<Matrix> x_;  ///< x0, then each cross layer's output, or the dot interaction's.
   std::vector<Matrix> v_;  ///< down(x)
   std::vector<Matrix> u_;  ///< up(v), and in the backward pass its gradient.
   Matrix x_gradient_;

@@ -105,9 +105,8 @@ Embeddings::Embeddings(const BackendSettings& settings, const Ranks& ranks, floa
       dim_(settings.spec.dim),
       batch_(settings.local_batch),
       record_words_(record_words(settings.spec.tables)),
-      learning_rate_(settings.learning_rate),
       rows_(own().slots * dim_),
-      state_(rows_.size()),
+      state_(rows_.size() * settings.spec.states()),
       replicated_rows_(replicated_rows),
       replicated_gradients_(replicated_gradients),
       replicated_slots_(batch_ * routing_.replicated.columns.size()) {
@@ -183,14 +182,13 @@ void Embeddings::exchange_gradients(const Matrix& x0_gradient) {
                   parts_of<std::byte>(own_pooled_, ranks_.size()));
 }
 
-void Embeddings::update(const Matrix& x0_gradient) {
+void Embeddings::update(const Matrix& x0_gradient, float rate) {
   const auto fetch = [&](int64_t slot) {
     prefetch_row(rows_.data() + slot * dim_, dim_);
-    prefetch_row(state_.data() + slot * dim_, dim_);
+    if (state_.size() > 0) prefetch_row(state_.at(slot * dim_), dim_);
   };
   const auto step = [&](int64_t slot, const float* gradient) {
-    adagrad(rows_.data() + slot * dim_, state_.data() + slot * dim_, gradient, learning_rate_,
-            dim_);
+    optimize(rows_.at(slot * dim_), state_.at(slot * dim_), gradient, rate, dim_);
   };
   for_each_distinct_slot(own(), own_slots().data(), dim_, alone() ? x0_gradient : own_pooled_,
                          fetch, step);

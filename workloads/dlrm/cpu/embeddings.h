@@ -23,7 +23,7 @@ class Embeddings {
   void exchange_pooled(const Matrix& x0);
   void exchange_gradients(const Matrix& x0_gradient);
   /// Updates this rank's own rows, and sets the replicated tables' gradients.
-  void update(const Matrix& x0_gradient);
+  void update(const Matrix& x0_gradient, float rate);
 
   Parameters snapshot() const { return {rows_.copy(), state_.copy()}; }
 
@@ -38,7 +38,6 @@ class Embeddings {
   int dim_;
   int batch_;
   int record_words_;
-  float learning_rate_;
   Buffer rows_;
   Buffer state_;
   float* replicated_rows_;

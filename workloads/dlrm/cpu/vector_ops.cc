@@ -65,15 +65,21 @@ FOR_EACH_VECTOR_WIDTH void relu_backward(float* gradient, const float* output, i
   for (int64_t i = 0; i < count; ++i) gradient[i] = output[i] > 0 ? gradient[i] : 0;
 }
 
-FOR_EACH_VECTOR_WIDTH bool adagrad(float* weights, float* state, const float* gradient, float rate,
-                                   int64_t count) {
+FOR_EACH_VECTOR_WIDTH bool optimize(float* weights, float* state, const float* gradient, float rate,
+                                    int64_t count) {
+  if (state == nullptr) {
+    add_scaled(weights, gradient, -rate, count);
+  } else {
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) {
+      state[i] += gradient[i] * gradient[i];
+      weights[i] -= rate * gradient[i] / (std::sqrt(state[i]) + kAdagradEpsilon);
+    }
+  }
   int finite = 1;
 #pragma omp simd reduction(& : finite)
-  for (int64_t i = 0; i < count; ++i) {
-    state[i] += gradient[i] * gradient[i];
-    weights[i] -= rate * gradient[i] / (std::sqrt(state[i]) + kAdagradEpsilon);
+  for (int64_t i = 0; i < count; ++i)
     finite &= static_cast<int>(std::abs(weights[i]) <= std::numeric_limits<float>::max());
-  }
   return finite != 0;
 }
 

@@ -28,8 +28,9 @@ void cross_backward(float* du, float* dx0, const float* g, const float* x0, cons
 /// Zeroes the gradient where ReLU's output was not positive.
 void relu_backward(float* gradient, const float* output, int64_t count);
 
-/// Returns whether all the weights are still finite.
-bool adagrad(float* weights, float* state, const float* gradient, float rate, int64_t count);
+/// A step of Adagrad, or of SGD if `state` is null. Returns whether all the weights are still
+/// finite.
+bool optimize(float* weights, float* state, const float* gradient, float rate, int64_t count);
 
 /// Rounds to nearest, ties to even.
 void to_bf16(uint16_t* out, const float* values, int64_t count);

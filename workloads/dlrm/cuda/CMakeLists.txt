@@ -6,9 +6,9 @@ target_compile_options(dlrm_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a
 
 mlbench_library(dlrm_cuda
   SOURCES backend.cc dense_net.cc dense_parameters.cc embeddings.cc schedule.cc
-          kernels/adagrad.cu kernels/column_sums.cu kernels/elementwise.cu kernels/head.cu
-          kernels/initialize.cu kernels/pool.cu kernels/scores.cu kernels/slot_sort.cu
-          kernels/sparse_update.cu kernels/transfer.cu kernels/unpack.cu
+          kernels/column_sums.cu kernels/dot_interaction.cu kernels/elementwise.cu kernels/head.cu
+          kernels/initialize.cu kernels/optimizer.cu kernels/pool.cu kernels/scores.cu
+          kernels/slot_sort.cu kernels/sparse_update.cu kernels/transfer.cu kernels/unpack.cu
           $<TARGET_OBJECTS:dlrm_hopper>
   USES cuda_common dlrm_data dlrm_model)
 

@@ -1,5 +1,7 @@
 #include "workloads/dlrm/cuda/backend.h"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <optional>
 
@@ -31,7 +33,7 @@ class CudaBackend : public Backend {
       upload.records = cuda::Buffer<int32_t>(words_ * settings.local_batch);
     // A step with no samples changes nothing. It has cuBLASLt tuned and NCCL connected, which
     // cannot happen while a graph is being captured.
-    load({});
+    load({}, 0);
     for (Schedule* schedule : {&overlapped_, &timed_}) enqueue_step(*schedule, true);
     main_.synchronize();
     training_ = cuda::Graph(main_, [&] { enqueue_step(overlapped_, true); });
@@ -55,17 +57,17 @@ class CudaBackend : public Backend {
     return {copy.data(), batch.samples, batch.global_samples};
   }
 
-  void train(const Batch& batch) override {
-    load(batch);
+  void train(const Batch& batch, float rate) override {
+    load(batch, rate);
     const cuda::NvtxRange range("train");
     training_.launch(main_);
   }
 
-  PhaseTimes train_and_time(const Batch& batch) override {
+  PhaseTimes train_and_time(const Batch& batch, float rate) override {
     const cuda::Event start(cuda::Event::Use::kTiming);
     const cuda::Event loaded(cuda::Event::Use::kTiming);
     cuda::check(cudaEventRecord(start, main_));
-    load(batch);
+    load(batch, rate);
     cuda::check(cudaEventRecord(loaded, main_));
     const cuda::NvtxRange range("train, timing each phase");
     timed_training_.launch(main_);
@@ -76,7 +78,7 @@ class CudaBackend : public Backend {
   }
 
   void score(const Batch& batch) override {
-    load(batch);
+    load(batch, 0);
     const cuda::NvtxRange range("score");
     scoring_.launch(main_);
     scores_.add(net_.logits(), net_.targets(), batch.samples, main_);
@@ -109,7 +111,7 @@ class CudaBackend : public Backend {
   };
 
   /// Records on the host are copied while the steps before them run.
-  void load(Batch batch) {
+  void load(Batch batch, float rate) {
     const cuda::NvtxRange range("input");
     const Upload& upload = uploads_.at(batches_++ % uploads_.size());
     if (batch.samples > 0 && !is_on_gpu(batch.records)) {
@@ -120,8 +122,9 @@ class CudaBackend : public Backend {
       copying_.synchronize();
       batch.records = upload.records.data();
     }
-    unpack(batch, static_cast<int>(words_), net_.features(), net_.targets(),
-           embeddings_.slot_columns(), main_);
+    unpack(batch, static_cast<int>(words_), rate,
+           {net_.features(), net_.targets(), parameters_.rate()}, embeddings_.slot_columns(),
+           main_);
     cuda::check(cudaEventRecord(upload.unpacked, main_));
   }
 
@@ -172,6 +175,21 @@ class OneGpu : public Device {
   }
 
   std::map<std::string, std::string> describe() const override { return cuda::describe_gpu(); }
+
+  std::string uuid() const override {
+    int device = 0;
+    cudaDeviceProp properties{};
+    cuda::check(cudaGetDevice(&device));
+    cuda::check(cudaGetDeviceProperties(&properties, device));
+    std::string text = "GPU";
+    for (int i = 0; i < 16; ++i) {
+      const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+      text += fmt::format("{}{:02x}", starts_group ? "-" : "",
+                          static_cast<uint8_t>(properties.uuid.bytes[i]));
+    }
+    return text;
+  }
+
   bool is_shared() const override { return gpu_.any_shared; }
 
   std::unique_ptr<Backend> make_backend(const BackendSettings& settings) const override {

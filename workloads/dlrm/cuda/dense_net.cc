@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "workloads/dlrm/cuda/kernels/dot_interaction.h"
 #include "workloads/dlrm/cuda/kernels/fused_product.h"
 
 namespace mlbench::dlrm::gpu {
@@ -11,6 +12,7 @@ DenseNet::DenseNet(const BackendSettings& settings, Kernels kernels, DenseParame
     : kernels_(kernels),
       parameters_(parameters),
       batch_(settings.local_batch),
+      dim_(settings.spec.dim),
       targets_(batch_),
       logits_(batch_) {
   const DenseLayout& layout = parameters.layout();
@@ -19,15 +21,16 @@ DenseNet::DenseNet(const BackendSettings& settings, Kernels kernels, DenseParame
   };
   const int width = settings.spec.width();
 
-  cuda::Matrix x = matrix(width);
+  cuda::Matrix x = x0_ = matrix(width);
   bottom_ = make_mlp(layout.bottom, matrix(kPaddedFeatures));
   bottom_.back().output = x.first_columns(settings.spec.dim);
   for (const CrossLayer& layer : layout.cross) {
     const std::vector<Layer> pair = make_mlp({layer.down, layer.up}, x);
     x = cross_.emplace_back(Cross{pair[0], pair[1]}).up.output;
   }
-  top_ = make_mlp(layout.top, x);
-  product_ = matrix(width);
+  const int top_width = layout.top.front().inputs;
+  top_ = make_mlp(layout.top, cross_.empty() ? matrix(top_width) : x);
+  product_ = matrix(top_width);
   x0_gradient_ = matrix(width);
 
   head_ = {.hidden = top_.back().output,
@@ -109,6 +112,7 @@ void DenseNet::forward_bottom(const Schedule& schedule) {
 void DenseNet::forward(bool training, const Schedule& schedule) {
   const cuda::Stream& main = schedule.main();
   main.wait_for(schedule.bottom_mlp());
+  if (cross_.empty()) dot_forward(x0_, dim_, top_.front().input, main);
   for (const auto& [down, up] : cross_) {
     forward_layer(down, main);
     const bool first = down.input.data == x0().data;
@@ -124,14 +128,28 @@ void DenseNet::forward(bool training, const Schedule& schedule) {
 
 void DenseNet::backward(Schedule& schedule) {
   const cuda::Stream& main = schedule.main();
-  for (size_t i = top_.size(); i-- > 0;) {
-    if (i > 0) {
-      backward_through_relu(top_[i], top_[i - 1], main);
-    } else {
-      backward_into_cross(top_[i], cross_.size() - 1, main);
-    }
+  for (size_t i = top_.size(); i-- > 1;) {
+    backward_through_relu(top_[i], top_[i - 1], main);
     release(top_[i], schedule);
   }
+  if (cross_.empty()) {
+    backward_dot(main);
+  } else {
+    backward_cross(schedule);
+  }
+  schedule.bottom_mlp().wait_for(main);
+  schedule.weight_gradients().wait_for(main);
+}
+
+void DenseNet::backward_dot(const cuda::Stream& stream) {
+  gemm_.multiply(top_.front().gradient, parameters_.weight(top_.front().linear), product_, stream);
+  dot_backward(x0_, dim_, product_, x0_gradient_, stream);
+}
+
+void DenseNet::backward_cross(Schedule& schedule) {
+  const cuda::Stream& main = schedule.main();
+  backward_into_cross(top_.front(), cross_.size() - 1, main);
+  release(top_.front(), schedule);
   for (size_t i = cross_.size(); i-- > 0;) {
     const Layer& up = cross_[i].up;
     const Layer& down = cross_[i].down;
@@ -145,13 +163,11 @@ void DenseNet::backward(Schedule& schedule) {
                      {.accumulate = true});
     }
   }
-  schedule.bottom_mlp().wait_for(main);
-  schedule.weight_gradients().wait_for(main);
 }
 
 void DenseNet::finish_step(Schedule& schedule) {
   // Held back until now, so that the tables' gradients go over the network before this bucket.
-  finish_weight(cross_.front().down, schedule);
+  finish_weight(cross_.empty() ? top_.front() : cross_.front().down, schedule);
 
   const cuda::Stream& stream = schedule.bottom_mlp();
   const Layer& last = bottom_.back();

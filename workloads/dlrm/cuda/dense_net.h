@@ -22,7 +22,7 @@ class DenseNet {
   /// The caller fills in these two, and x0 beyond its first vector.
   const cuda::Matrix& features() const { return bottom_.front().input; }
   Target* targets() const { return targets_.data(); }
-  const cuda::Matrix& x0() const { return cross_.front().down.input; }
+  const cuda::Matrix& x0() const { return x0_; }
   const cuda::Matrix& x0_gradient() const { return x0_gradient_; }
   const float* logits() const { return logits_.data(); }
 
@@ -60,6 +60,8 @@ class DenseNet {
                           const cuda::Stream& stream);
   void forward_layer(const Layer& layer, const cuda::Stream& stream);
   void backward_through_relu(const Layer& layer, const Layer& before, const cuda::Stream& stream);
+  void backward_dot(const cuda::Stream& stream);
+  void backward_cross(Schedule& schedule);
   void backward_into_cross(const Layer& layer, size_t before, const cuda::Stream& stream);
   void set_weight_gradient(const Layer& layer, const cuda::Stream& stream);
   /// Gradient and update of a large layer whose weight `main` has just used for the last time.
@@ -69,12 +71,15 @@ class DenseNet {
   Kernels kernels_;
   DenseParameters& parameters_;
   int batch_;
+  int dim_;
   cuda::Gemm gemm_;
   cuda::Arena arena_;
   std::vector<Layer> bottom_;
-  std::vector<Cross> cross_;
+  std::vector<Cross> cross_;  ///< None with the dot interaction.
   std::vector<Layer> top_;
-  cuda::Matrix product_;  ///< As wide as x0, for the cross layers' products that are not fused.
+  cuda::Matrix x0_;
+  /// As wide as the top MLP's input, for the products that a kernel of ours finishes.
+  cuda::Matrix product_;
   cuda::Matrix x0_gradient_;
   cuda::Buffer<Target> targets_;
   cuda::Buffer<float> logits_;

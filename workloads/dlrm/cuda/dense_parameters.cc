@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "workloads/dlrm/cuda/kernels/adagrad.h"
+#include "workloads/dlrm/cuda/kernels/optimizer.h"
 #include "workloads/dlrm/model/routing.h"
 
 namespace mlbench::dlrm::gpu {
@@ -24,14 +24,13 @@ DenseParameters::DenseParameters(const BackendSettings& settings,
     : layout_(settings.spec),
       element_(settings.precision == Precision::kBf16 ? cuda::Element::kBf16
                                                       : cuda::Element::kFp32),
-      learning_rate_(settings.learning_rate),
       collectives_(collectives),
       loss_(loss),
       weights_(initial_weights(settings, layout_)),
       gradients_(size()),
-      state_(size()),
+      state_(size() * settings.spec.states()),
       bf16_weights_(element_ == cuda::Element::kBf16 ? size() : 0) {
-  apply_adagrad(0, size(), stream);  // With no gradient yet, this only makes the bf16 copy.
+  apply_gradients(0, size(), stream);  // With no gradient yet, this only makes the bf16 copy.
 }
 
 void* DenseParameters::operand(int64_t offset) const {
@@ -63,13 +62,14 @@ void DenseParameters::finish_up_to(int64_t end, const cuda::Stream& stream, Sche
   // The last bucket must not queue behind the large ones.
   const cuda::Stream& optimizer = end == size() ? stream : schedule.optimizer();
   optimizer.wait_for(collectives_ != nullptr ? schedule.network() : stream);
-  apply_adagrad(begin, end, optimizer);
+  apply_gradients(begin, end, optimizer);
   schedule.count_as(&PhaseTimes::optimizer);
 }
 
-void DenseParameters::apply_adagrad(int64_t begin, int64_t end, const cuda::Stream& stream) const {
-  adagrad({weights_.data(), state_.data(), gradients_.data(), bf16_weights_.data()}, begin, end,
-          learning_rate_, loss_, stream);
+void DenseParameters::apply_gradients(int64_t begin, int64_t end,
+                                      const cuda::Stream& stream) const {
+  optimize({weights_.data(), state_.data(), gradients_.data(), bf16_weights_.data()}, begin, end,
+           rate(), loss_, stream);
 }
 
 }  // namespace mlbench::dlrm::gpu

@@ -8,7 +8,7 @@
 namespace mlbench::dlrm::gpu {
 
 /// What every rank has a copy of: the dense layers, then the replicated tables. It holds their fp32
-/// weights, gradients and Adagrad state, and the copy in the products' precision.
+/// weights, gradients and optimiser state, and the copy in the products' precision.
 class DenseParameters {
  public:
   /// `collectives` is null for a single rank. `loss` becomes NaN if a weight stops being finite.
@@ -19,6 +19,8 @@ class DenseParameters {
   cuda::Element element() const { return element_; }
   int64_t size() const { return weights_.size(); }
 
+  /// The step's learning rate, for the tables too.
+  float* rate() const { return rate_.data(); }
   float* master(int64_t offset) const { return weights_.data() + offset; }
   float* gradient(int64_t offset) const { return gradients_.data() + offset; }
   /// In the products' precision.
@@ -34,13 +36,13 @@ class DenseParameters {
   Parameters snapshot() const { return {weights_.to_host(), state_.to_host()}; }
 
  private:
-  void apply_adagrad(int64_t begin, int64_t end, const cuda::Stream& stream) const;
+  void apply_gradients(int64_t begin, int64_t end, const cuda::Stream& stream) const;
 
   DenseLayout layout_;
   cuda::Element element_;
-  float learning_rate_;
   const cuda::Collectives* collectives_;
   double* loss_;
+  cuda::Buffer<float> rate_{1};
   cuda::Buffer<float> weights_;
   cuda::Buffer<float> gradients_;
   cuda::Buffer<float> state_;

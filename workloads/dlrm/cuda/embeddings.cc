@@ -44,9 +44,9 @@ Embeddings::Embeddings(const BackendSettings& settings, int rank,
       rank_(rank),
       collectives_(collectives),
       dim_(settings.spec.dim),
-      learning_rate_(settings.learning_rate),
+      rate_(dense.rate()),
       rows_(routing_.owners[rank].slots * dim_),
-      state_(rows_.size()),
+      state_(rows_.size() * settings.spec.states()),
       replicated_rows_(dense.master(dense.layout().size)),
       replicated_gradients_(dense.gradient(dense.layout().size)),
       own_(routing_.owners[rank], settings.local_batch * settings.plan.ranks, dim_),
@@ -88,18 +88,17 @@ void Embeddings::allocate_exchanges(int batch, cuda::Element element) {
 
 void Embeddings::look_up(const cuda::Matrix& x0, Schedule& schedule) const {
   const cuda::Stream& main = schedule.main();
-  const auto pool_into = [&](const cuda::Matrix& pooled, const Lookups& lookups,
-                             const float* rows) {
+  const auto pool_into = [&](const cuda::Matrix& pooled, const Lookups& lookups, const Rows& rows) {
     pool(rows, dim_, lookups.slots.data(), lookups.columns, lookups.bags, pooled, main);
   };
   if (collectives_ == nullptr) {
-    pool_into(x0, own_, rows_.data());
+    pool_into(x0, own_, {rows_.data()});
   } else {
     exchange(slots_by_owner_, own_slots_by_rank_, schedule);
     main.wait_for(schedule.network());
-    pool_into(own_pooled_, own_, rows_.data());
+    pool_into(own_pooled_, own_, {rows_.data()});
     exchange(own_pooled_by_rank_, pooled_by_owner_, schedule);
-    pool_into(x0, replicated_, replicated_rows_);
+    pool_into(x0, replicated_, {replicated_rows_});
     main.wait_for(schedule.network());
     gather_pooled(routes_, dim_, x0, main);
   }
@@ -127,8 +126,8 @@ void Embeddings::update(const cuda::Matrix& x0_gradient, Schedule& schedule) con
     replicated_.update.store_sums(x0_gradient, replicated_gradients_, main);
     schedule.tables().wait_for(schedule.network());
   }
-  own_.update.apply_adagrad(collectives_ != nullptr ? own_pooled_ : x0_gradient, rows_.data(),
-                            state_.data(), learning_rate_, schedule.tables());
+  own_.update.optimize(collectives_ != nullptr ? own_pooled_ : x0_gradient,
+                       {rows_.data(), state_.data()}, rate_, schedule.tables());
   schedule.count_as(&PhaseTimes::embeddings);
 }
 

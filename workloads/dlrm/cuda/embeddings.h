@@ -48,7 +48,7 @@ class Embeddings {
   int rank_;
   const cuda::Collectives* collectives_;
   int dim_;
-  float learning_rate_;
+  const float* rate_;
   cuda::Buffer<float> rows_;
   cuda::Buffer<float> state_;
   float* replicated_rows_;

@@ -21,39 +21,66 @@ std::vector<Linear> chain(const char* name, int inputs, const std::vector<int>& 
   return layers;
 }
 
+double standard_normal(uint64_t bits) {
+  const double radius = std::sqrt(-2 * std::log(unit_interval(bits)));
+  return radius * std::cos(2 * std::numbers::pi * unit_interval(scramble(bits)));
+}
+
+/// Keras draws again beyond two deviations, and widens the rest to make up for it.
+double truncated_normal(uint64_t bits) {
+  constexpr double kDeviationLeft = 0.87962566103423978;
+  for (int again = 0;; ++again) {
+    const double value = standard_normal(random_bits(bits, again));
+    if (std::abs(value) <= 2) return value / kDeviationLeft;
+  }
+}
+
 /// Draws a layer's values. Layers count down from -1, to stay apart from the tables.
 class Initializer {
  public:
   Initializer(uint64_t seed, std::span<float> values) : seed_(seed), values_(values) {}
 
-  /// Weight and bias within plus and minus sqrt(1 / fan_in). Inputs beyond it are padding.
-  void uniform(const Linear& layer, int fan_in) {
-    const auto bound = static_cast<float>(std::sqrt(1.0 / fan_in));
+  /// As PyTorch does: weight and bias within plus and minus sqrt(1 / fan_in).
+  void uniform(const Linear& layer) {
+    const auto bound = static_cast<float>(std::sqrt(1.0 / layer.fan_in));
     const auto draw = [&](uint64_t bits) { return bound * signed_unit(bits); };
-    fill_weight(layer, fan_in, draw);
-    for (int row = 0; row < layer.outputs; ++row) {
-      values_[layer.bias + row] = draw(random_bits(seed_, layer_, row, -1));
-    }
+    fill_weight(layer, draw);
+    fill_bias(layer, draw);
   }
 
   void xavier_normal(const Linear& layer) {
-    const double deviation = std::sqrt(2.0 / (layer.inputs + layer.outputs));
-    fill_weight(layer, layer.inputs, [&](uint64_t bits) {
-      const double radius = std::sqrt(-2 * std::log(unit_interval(bits)));
-      const double angle = 2 * std::numbers::pi * unit_interval(scramble(bits));
-      return static_cast<float>(deviation * radius * std::cos(angle));
-    });
+    fill_weight(layer,
+                [&](uint64_t bits) { return glorot_deviation(layer) * standard_normal(bits); });
+  }
+
+  /// As the Sparse Operation Kit's benchmark does.
+  void glorot_normal(const Linear& layer) {
+    fill_weight(layer,
+                [&](uint64_t bits) { return glorot_deviation(layer) * truncated_normal(bits); });
+    fill_bias(layer,
+              [&](uint64_t bits) { return standard_normal(bits) / std::sqrt(layer.outputs); });
   }
 
  private:
+  static double glorot_deviation(const Linear& layer) {
+    return std::sqrt(2.0 / (layer.fan_in + layer.outputs));
+  }
+
   template <typename Draw>
-  void fill_weight(const Linear& layer, int columns, Draw draw) {
+  void fill_weight(const Linear& layer, Draw draw) {
     --layer_;
     for (int64_t row = 0; row < layer.outputs; ++row) {
-      for (int column = 0; column < columns; ++column) {
+      for (int column = 0; column < layer.fan_in; ++column) {
         values_[layer.weight + row * layer.inputs + column] =
-            draw(random_bits(seed_, layer_, row, column));
+            static_cast<float>(draw(random_bits(seed_, layer_, row, column)));
       }
+    }
+  }
+
+  template <typename Draw>
+  void fill_bias(const Linear& layer, Draw draw) {
+    for (int row = 0; row < layer.outputs; ++row) {
+      values_[layer.bias + row] = static_cast<float>(draw(random_bits(seed_, layer_, row, -1)));
     }
   }
 
@@ -65,10 +92,14 @@ class Initializer {
 }  // namespace
 
 DenseLayout::DenseLayout(const ModelSpec& spec)
-    : top(chain("top", spec.width(), spec.top)), head{"head", spec.top.back(), 1} {
+    : interaction(spec.interaction), head{"head", spec.top.back(), 1} {
   std::vector<int> bottom_widths = spec.bottom;
   bottom_widths.push_back(spec.dim);
   bottom = chain("bottom", kPaddedFeatures, bottom_widths);
+  bottom.front().fan_in = kDenseFeatures;
+  const int width = spec.interaction_width();
+  top = chain("top", interaction == Interaction::kDot ? padded_width(width) : width, spec.top);
+  top.front().fan_in = width;
   for (int i = 0; i < spec.cross_layers; ++i) {
     cross.push_back({{fmt::format("cross.{}.down", i), spec.width(), spec.cross_rank},
                      {fmt::format("cross.{}.up", i), spec.cross_rank, spec.width()}});
@@ -101,28 +132,32 @@ std::vector<const Linear*> DenseLayout::all() const {
 }
 
 int64_t DenseLayout::parameter_count() const {
-  int64_t count = int64_t{kDenseFeatures - kPaddedFeatures} * bottom.front().outputs;
+  int64_t count = 0;
   for (const Linear* layer : all())
-    count += layer->weight_size() + (layer->bias < 0 ? 0 : layer->outputs);
+    count += int64_t{layer->outputs} * (layer->fan_in + (layer->bias < 0 ? 0 : 1));
   return count;
 }
 
 void DenseLayout::initialize(uint64_t seed, std::span<float> values) const {
   std::fill_n(values.begin(), size, 0.0F);
   Initializer draw(seed, values);
-  for (const Linear& layer : bottom) {
-    draw.uniform(layer, &layer == bottom.data() ? kDenseFeatures : layer.inputs);
+  if (interaction == Interaction::kDot) {
+    for (const Linear* layer : all()) draw.glorot_normal(*layer);
+    return;
   }
+  for (const Linear& layer : bottom) draw.uniform(layer);
   for (const CrossLayer& layer : cross) {
     draw.xavier_normal(layer.down);
     draw.xavier_normal(layer.up);
   }
-  for (const Linear& layer : top) draw.uniform(layer, layer.inputs);
-  draw.uniform(head, head.inputs);
+  for (const Linear& layer : top) draw.uniform(layer);
+  draw.uniform(head);
 }
 
-float table_bound(const Table& table) {
-  return static_cast<float>(std::sqrt(1.0 / static_cast<double>(table.rows)));
+float table_bound(const ModelSpec& spec, int table) {
+  constexpr float kSokBound = 0.05F;
+  if (spec.interaction == Interaction::kDot) return kSokBound;
+  return static_cast<float>(std::sqrt(1.0 / static_cast<double>(spec.tables[table].rows)));
 }
 
 }  // namespace mlbench::dlrm

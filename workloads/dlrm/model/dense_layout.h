@@ -9,8 +9,9 @@
 
 namespace mlbench::dlrm {
 
-/// The dense features are padded with zeros to this width, which suits the matrix units.
-inline constexpr int kPaddedFeatures = 16;
+/// Dense features and dot products are padded with zeros, to a width that suits the matrix units.
+constexpr int padded_width(int columns) { return (columns + 15) / 16 * 16; }
+inline constexpr int kPaddedFeatures = padded_width(kDenseFeatures);
 
 /// Each tensor's share of the flat buffer: a multiple of 256 bytes in bf16, as cuBLASLt wants.
 constexpr int64_t padded_size(int64_t count) { return (count + 127) / 128 * 128; }
@@ -21,6 +22,7 @@ struct Linear {
   std::string name;
   int inputs = 0;
   int outputs = 0;
+  int fan_in = inputs;  ///< The inputs beyond it are padding.
   int64_t weight = 0;
   int64_t bias = -1;  ///< -1: none.
 
@@ -34,13 +36,14 @@ struct CrossLayer {
   Linear up;
 };
 
-/// Where each dense parameter lies in one flat buffer. Gradients and Adagrad state mirror it, so
+/// Where each dense parameter lies in one flat buffer. Gradients and optimiser state mirror it, so
 /// one all-reduce or one optimiser pass covers any run of layers.
 ///
 /// The large weights come first, in the order in which the backward pass finishes with them.
 struct DenseLayout {
   explicit DenseLayout(const ModelSpec& spec);
 
+  Interaction interaction;
   std::vector<Linear> bottom;
   std::vector<CrossLayer> cross;
   std::vector<Linear> top;
@@ -57,6 +60,6 @@ struct DenseLayout {
 };
 
 /// A table's initial values are uniform within plus and minus this.
-float table_bound(const Table& table);
+float table_bound(const ModelSpec& spec, int table);
 
 }  // namespace mlbench::dlrm

@@ -26,6 +26,22 @@ TEST(DenseLayout, TheMlperfModelHasItsPublishedSizes) {
   EXPECT_EQ(DenseLayout(spec).parameter_count(), 16'044'545);
 }
 
+TEST(DenseLayout, TheSokModelHasItsPublishedSizesAndDistributions) {
+  const ModelSpec spec = ModelSpec::sok();
+  EXPECT_EQ(spec.interaction_width(), 479);
+  const DenseLayout layout(spec);
+  EXPECT_EQ(layout.parameter_count(), 2'368'897);
+
+  std::vector<float> values(layout.size);
+  layout.initialize(1, values);
+  const Linear& square = layout.top[1];
+  const auto weight = std::span(values).subspan(square.weight, square.weight_size());
+  EXPECT_NEAR(root_mean_square(weight) * 32, 1, 0.005);
+  EXPECT_NEAR(std::ranges::max(weight) * 32, 2 / 0.8796, 0.01);
+  EXPECT_NEAR(root_mean_square(std::span(values).subspan(square.bias, 1024)) * 32, 1, 0.1);
+  EXPECT_EQ(values[layout.top[0].weight + 479], 0);
+}
+
 TEST(DenseLayout, InitialValuesHaveTheirDistributions) {
   const ModelSpec spec{.tables = {{400, 1}},
                        .dim = 64,

@@ -10,7 +10,7 @@
 namespace mlbench::dlrm {
 namespace {
 
-int64_t bytes_per_row(const ModelSpec& spec) { return int64_t{spec.dim} * 2 * sizeof(float); }
+int64_t bytes_per_row(const ModelSpec& spec) { return int64_t{spec.row_size()} * sizeof(float); }
 
 std::optional<ShardPlan> try_planning(const ModelSpec& spec, const Resources& resources,
                                       int64_t replicate_below_rows) {
@@ -46,6 +46,7 @@ Footprint footprint_of(const ModelSpec& spec, const ShardPlan& plan, const Resou
 
   // Each layer's output and its gradient, and two more of the width for each cross layer.
   int64_t values = local * spec.width() * 2 * (spec.cross_layers + 1);
+  if (spec.interaction == Interaction::kDot) values += local * spec.interaction_width() * 2;
   for (const Linear* layer : layout.all()) values += local * layer->outputs * 2;
   int64_t keys = 0;
   for (const Shard& shard : plan.shards) {

@@ -9,7 +9,7 @@ namespace mlbench::dlrm {
 
 /// The memory that a rank needs, in bytes.
 struct Footprint {
-  int64_t tables = 0;   ///< Its own rows with their Adagrad state.
+  int64_t tables = 0;   ///< Its own rows with their optimiser state.
   int64_t working = 0;  ///< All else, estimated from above.
 
   int64_t total() const { return tables + working; }

@@ -44,7 +44,7 @@ Routing::Routing(const ModelSpec& spec, const ShardPlan& plan)
 
 void initialize_rows(const ModelSpec& spec, const ShardGroup& group, uint64_t seed, float* rows) {
   for (const Shard& shard : group.shards) {
-    const float bound = table_bound(spec.tables[shard.table]);
+    const float bound = table_bound(spec, shard.table);
 #pragma omp parallel for schedule(static)
     for (int64_t i = 0; i < shard.rows(); ++i) {
       for (int column = 0; column < spec.dim; ++column) {

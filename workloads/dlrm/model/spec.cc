@@ -29,6 +29,21 @@ ModelSpec ModelSpec::mlperf() {
           .top = {1024, 1024, 512, 256}};
 }
 
+ModelSpec ModelSpec::sok() {
+  ModelSpec spec{.dim = 128,
+                 .bottom = {512, 256},
+                 .top = {1024, 1024, 512, 256},
+                 .interaction = Interaction::kDot,
+                 .optimizer = Optimizer::kSgd};
+  for (const int64_t rows :
+       {39'884'406, 39'043,     17'289,     7'420,      20'263,  3,      7'120, 1'543, 63,
+        38'532'951, 2'953'546,  403'346,    10,         2'208,   11'938, 155,   4,     976,
+        14,         39'979'771, 25'641'295, 39'664'984, 585'935, 12'972, 108,   36}) {
+    spec.tables.push_back({rows});
+  }
+  return spec;
+}
+
 void ModelSpec::validate() const {
   // Kernels move 16 bytes at a time.
   const auto check_width = [](const char* name, int value, int largest = 16'384) {
@@ -37,12 +52,14 @@ void ModelSpec::validate() const {
     }
   };
   check_width("embedding_dim", dim, 1024);
-  check_width("cross_rank", cross_rank);
   for (const int hidden : bottom) check_width("each width of bottom_mlp", hidden);
   for (const int hidden : top) check_width("each width of top_mlp", hidden);
   if (top.empty()) throw InputError("top_mlp needs at least one width");
-  if (cross_layers < 1 || cross_layers > 8) {
-    throw InputError("cross_layers must be from 1 to 8, not {}", cross_layers);
+  if (interaction == Interaction::kCross) {
+    check_width("cross_rank", cross_rank);
+    if (cross_layers < 1 || cross_layers > 8) {
+      throw InputError("cross_layers must be from 1 to 8, not {}", cross_layers);
+    }
   }
   if (tables.empty() || tables.size() > 1000) throw InputError("there must be 1 to 1000 tables");
   for (const Table& table : tables) {

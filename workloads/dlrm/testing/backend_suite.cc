@@ -15,7 +15,8 @@ namespace {
 using reference::Tensors;
 using Records = std::vector<int32_t>;
 
-constexpr double kRate = 0.002;
+/// SGD's must move the weights by far more than their rounding, for a gradient to be read off them.
+float rate_of(const ModelSpec& spec) { return spec.optimizer == Optimizer::kSgd ? 0.5F : 0.002F; }
 
 /// With several ranks its tables are replicated, owned whole and split by row. The two of three
 /// rows make every id repeat, within bags too, and some rows very hot.
@@ -35,6 +36,15 @@ const ModelSpec kWide{.tables = {{5, 3}, {200, 40}},
                       .cross_layers = 3,
                       .cross_rank = 128,
                       .top = {32, 16}};
+
+ModelSpec like_sok(std::vector<Table> tables, int dim) {
+  return {.tables = std::move(tables),
+          .dim = dim,
+          .bottom = {16},
+          .top = {32, 16},
+          .interaction = Interaction::kDot,
+          .optimizer = Optimizer::kSgd};
+}
 
 struct Model {
   Tensors weights;
@@ -62,20 +72,22 @@ void expect_near(const Tensors& actual, const Tensors& expected, double toleranc
 class Subject {
  public:
   Subject(const BackendUnderTest& kind, const Ranks& ranks, const ModelSpec& spec, int global_batch,
-          bool freeze_tables = false, double rate = kRate)
+          bool freeze_tables = false)
       : ranks_(ranks),
         batching_{global_batch, ranks.rank(), ranks.size()},
         settings_{spec,
                   *plan_shards(spec.tables, {ranks.size(), 2, 50}),
                   batching_.local_batch(),
                   kind.precision,
-                  static_cast<float>(rate),
                   freeze_tables,
                   7},
         device_(kind.open(ranks)),
         backend_(device_->make_backend(settings_)) {}
 
   Backend& backend() { return *backend_; }
+  void train(const Records& records) {
+    backend_->train(share_of(records), rate_of(settings_.spec));
+  }
   double take_loss() { return ranks_.total(backend_->take_loss()); }
 
   Batch share_of(const Records& records) const {
@@ -97,11 +109,11 @@ class Subject {
     const ModelSpec& spec = settings_.spec;
     const DenseLayout layout(spec);
     Tensors tensors;
+    if (dense.empty()) return tensors;
     for (const Linear* layer : layout.all()) {
-      const int columns = layer == layout.bottom.data() ? kDenseFeatures : layer->inputs;
       auto& weight = tensors[layer->name + ".weight"];
       for (int64_t row = 0; row < layer->outputs; ++row) {
-        std::copy_n(&dense[layer->weight + row * layer->inputs], columns,
+        std::copy_n(&dense[layer->weight + row * layer->inputs], layer->fan_in,
                     std::back_inserter(weight));
       }
       if (layer->bias < 0) continue;
@@ -148,14 +160,15 @@ Records draw_samples(const ModelSpec& spec, const Tensors& weights, int count, u
   return records;
 }
 
-/// Adagrad's update is solved for the gradient, which checks the tables' too, though no back end
+/// The update is solved for the gradient, which checks the tables' too, though no back end
 /// stores those.
-Tensors gradients_between(const Model& before, const Model& after) {
+Tensors gradients_between(const ModelSpec& spec, const Model& before, const Model& after) {
   Tensors gradients = before.weights;
   for (auto& [name, values] : gradients) {
     for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = (values[i] - after.weights.at(name)[i]) / kRate *
-                  (std::sqrt(after.state.at(name)[i]) + 1e-8);
+      values[i] = (values[i] - after.weights.at(name)[i]) / rate_of(spec);
+      if (spec.optimizer == Optimizer::kAdagrad)
+        values[i] *= std::sqrt(after.state.at(name)[i]) + 1e-8;
     }
   }
   return gradients;
@@ -179,18 +192,19 @@ void expect_steps_match_the_reference(const BackendUnderTest& kind, const ModelS
           reference::evaluate(spec, before.weights, &records[at], &gradients, 1.0 / samples).loss;
     }
     Model expected = before;
-    reference::adagrad(expected.weights, expected.state, gradients, kRate);
+    reference::optimize(spec.optimizer, expected.weights, expected.state, gradients, rate_of(spec));
 
-    subject.backend().train(subject.share_of(records));
+    subject.train(records);
     EXPECT_NEAR(subject.take_loss() / loss, 1, tolerance / 10);
     const Model after = subject.model();
-    expect_near(gradients_between(before, after), gradients, tolerance, "gradient");
+    expect_near(gradients_between(spec, before, after), gradients, tolerance, "gradient");
     expect_near(after.state, expected.state, 2 * tolerance, "state");
     // A first update is the rate times the gradient's sign, which bf16 may flip where that is tiny.
     // So in bf16 it is the back end's own gradient from which the weights must follow exactly.
     if (!exact) {
       expected = before;
-      reference::adagrad(expected.weights, expected.state, gradients_between(before, after), kRate);
+      reference::optimize(spec.optimizer, expected.weights, expected.state,
+                          gradients_between(spec, before, after), rate_of(spec));
     }
     expect_near(after.weights, expected.weights, 1e-3, "weights");
     before = after;
@@ -220,6 +234,29 @@ TEST_P(BackendSuite, StepsMatchAtFullWidth) {
   expect_steps_match_the_reference(GetParam(), kWide, 150);
 }
 
+TEST_P(BackendSuite, DotProductsAndSgdMatchTheReference) {
+  expect_steps_match_the_reference(GetParam(), like_sok(kMixed.tables, 16), 203);
+}
+
+TEST_P(BackendSuite, DotProductsMatchForSoksTablesAndTheMostThatAWarpTakes) {
+  for (const auto& [count, dim] : {std::pair(26, 128), std::pair(31, 64)}) {
+    std::vector<Table> tables;
+    for (int i = 0; i < count; ++i) tables.push_back({3 + 4 * i});
+    expect_steps_match_the_reference(GetParam(), like_sok(tables, dim), 50);
+  }
+}
+
+TEST_P(BackendSuite, EachStepHasItsOwnRate) {
+  const ModelSpec spec = like_sok(kMixed.tables, 16);
+  Subject subject(GetParam(), Ranks::world(), spec, 64);
+  Subject idling(GetParam(), Ranks::world(), spec, 64);
+  const Records records = draw_samples(spec, {}, 64, 1, 0);
+  subject.train(records);
+  for (const float rate : {0.0F, rate_of(spec), 0.0F})
+    idling.backend().train(idling.share_of(records), rate);
+  EXPECT_TRUE(idling.model().weights == subject.model().weights);
+}
+
 TEST_P(BackendSuite, AnyNumberOfRanksTrainsAsOneDoes) {
   const bool exact = GetParam().precision == Precision::kFp32;
   Subject together(GetParam(), Ranks::world(), kMixed, 100);
@@ -236,8 +273,8 @@ TEST_P(BackendSuite, AnyNumberOfRanksTrainsAsOneDoes) {
   // Nothing waits between these steps, so they overlap as they do in training.
   for (int step = 0; step < 10; ++step) {
     const Records records = draw_samples(kMixed, {}, 100, step, 0);
-    together.backend().train(together.share_of(records));
-    alone.backend().train(alone.share_of(records));
+    together.train(records);
+    alone.train(records);
   }
   EXPECT_NEAR(together.take_loss() / alone.take_loss(), 1, exact ? 1e-5 : 3e-3);
   // In bf16, rounding flips some ReLUs and the signs of first updates, and those add up.
@@ -249,19 +286,23 @@ TEST_P(BackendSuite, TimedAndResidentStepsGiveTheSameBits) {
   Subject other(GetParam(), Ranks::world(), kWide, 300);
   std::vector<Records> batches;
   for (int step = 0; step < 6; ++step) batches.push_back(draw_samples(kWide, {}, 300, step, 0));
-  for (const Records& records : batches) plain.backend().train(plain.share_of(records));
+  for (const Records& records : batches) plain.train(records);
   const Model expected = plain.model();
   for (const Records& records : batches) {
-    EXPECT_GT(other.backend()
-                  .train_and_time(other.backend().make_resident(other.share_of(records)))
-                  .dense,
-              0);
+    EXPECT_GT(
+        other.backend()
+            .train_and_time(other.backend().make_resident(other.share_of(records)), rate_of(kWide))
+            .dense,
+        0);
   }
   EXPECT_TRUE(other.model().weights == expected.weights);
 }
 
 TEST_P(BackendSuite, AucCountsEveryPairOnceWithTiesAsHalves) {
-  Subject subject(GetParam(), Ranks::world(), kMixed, 64);
+  // A product's rounding may depend on the row, so each record keeps its row of a rank's batch.
+  constexpr int kRecords = 5;
+  const int batch_size = kRecords * Ranks::world().size();
+  Subject subject(GetParam(), Ranks::world(), kMixed, batch_size);
   const Tensors weights = subject.model().weights;
   const int64_t words = record_words(kMixed.tables);
   // Logits far enough apart that rounding cannot reorder them, each used with both labels.
@@ -272,16 +313,16 @@ TEST_P(BackendSuite, AucCountsEveryPairOnceWithTiesAsHalves) {
     const auto neighbour = by_logit.lower_bound(logit - 0.004);
     if (neighbour == by_logit.end() || neighbour->first > logit + 0.004) by_logit[logit] = record;
   }
-  EXPECT_GE(by_logit.size(), 5);
+  ASSERT_GE(by_logit.size(), kRecords);
 
-  for (const int samples : {150, 70}) {
+  for (const int samples : {152, 71}) {
     std::vector<std::pair<double, int>> scored;
     Records batch;
     for (int sample = 0; sample < samples; ++sample) {
-      const auto& [logit, record] = *std::next(by_logit.begin(), sample % std::ssize(by_logit));
+      const auto& [logit, record] = *std::next(by_logit.begin(), sample % kRecords);
       batch.insert(batch.end(), record.begin(), record.end());
       *(batch.end() - words) = scored.emplace_back(logit, sample * sample % 7 < 2).second;
-      if (std::ssize(batch) < 64 * words && sample + 1 < samples) continue;
+      if (std::ssize(batch) < batch_size * words && sample + 1 < samples) continue;
       subject.backend().score(subject.share_of(batch));
       batch.clear();
     }
@@ -304,16 +345,16 @@ TEST_P(BackendSuite, FrozenTablesStayAsTheyWere) {
   Subject subject(GetParam(), Ranks::world(), kMixed, 64, true);
   const Tensors before = subject.model().weights;
   const Records records = draw_samples(kMixed, {}, 64, 1, 0);
-  subject.backend().train(subject.share_of(records));
+  subject.train(records);
   for (const auto& [name, values] : subject.model().weights) {
     EXPECT_EQ(values == before.at(name), name.starts_with("table")) << name;
   }
 }
 
 TEST_P(BackendSuite, DivergenceShowsInTheLoss) {
-  Subject subject(GetParam(), Ranks::world(), kMixed, 64, false, 1e30);
+  Subject subject(GetParam(), Ranks::world(), kMixed, 64);
   const Records records = draw_samples(kMixed, {}, 64, 1, 0);
-  for (int step = 0; step < 3; ++step) subject.backend().train(subject.share_of(records));
+  for (int step = 0; step < 3; ++step) subject.backend().train(subject.share_of(records), 1e30);
   EXPECT_FALSE(std::isfinite(subject.take_loss()));
 }
 

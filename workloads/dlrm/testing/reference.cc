@@ -84,6 +84,30 @@ class Tape {
     return y;
   }
 
+  /// The first of x's vectors, then the product of each with each before it.
+  Vector& dot_products(Vector& x, size_t dim) {
+    std::vector<std::pair<size_t, size_t>> pairs;
+    for (size_t i = 0; i < x.size(); i += dim) {
+      for (size_t j = 0; j < i; j += dim) pairs.emplace_back(i, j);
+    }
+    Vector& y = zeros(dim + pairs.size());
+    for (size_t k = 0; k < dim; ++k) {
+      y.value[k] = x.value[k];
+      for (size_t p = 0; p < pairs.size(); ++p)
+        y.value[dim + p] += x.value[pairs[p].first + k] * x.value[pairs[p].second + k];
+    }
+    steps_.emplace_back([&, dim, pairs] {
+      for (size_t k = 0; k < dim; ++k) {
+        x.gradient[k] += y.gradient[k];
+        for (size_t p = 0; p < pairs.size(); ++p) {
+          x.gradient[pairs[p].first + k] += y.gradient[dim + p] * x.value[pairs[p].second + k];
+          x.gradient[pairs[p].second + k] += y.gradient[dim + p] * x.value[pairs[p].first + k];
+        }
+      }
+    });
+    return y;
+  }
+
   void run_backward() {
     std::for_each(steps_.rbegin(), steps_.rend(), [](const auto& step) { step(); });
   }
@@ -121,6 +145,7 @@ Outcome evaluate(const ModelSpec& spec, const Tensors& parameters, const int32_t
                    *record++ % spec.tables[table].rows, spec.dim);
     }
   }
+  if (spec.interaction == Interaction::kDot) x = &tape.dot_products(x0, spec.dim);
   for (int i = 0; i < spec.cross_layers; ++i) {
     Vector& low_rank = tape.linear(numbered("cross", i) + ".down", *x);
     x = &tape.multiply_add(x0, tape.linear(numbered("cross", i) + ".up", low_rank), *x);
@@ -138,9 +163,14 @@ Outcome evaluate(const ModelSpec& spec, const Tensors& parameters, const int32_t
           tape.kink_distance};
 }
 
-void adagrad(Tensors& parameters, Tensors& state, const Tensors& gradients, double rate) {
+void optimize(Optimizer optimizer, Tensors& parameters, Tensors& state, const Tensors& gradients,
+              double rate) {
   for (const auto& [name, gradient] : gradients) {
     for (size_t i = 0; i < gradient.size(); ++i) {
+      if (optimizer == Optimizer::kSgd) {
+        parameters.at(name)[i] -= rate * gradient[i];
+        continue;
+      }
       double& squares = state.at(name)[i];
       squares += gradient[i] * gradient[i];
       parameters.at(name)[i] -= rate * gradient[i] / (std::sqrt(squares) + 1e-8);

@@ -1,6 +1,6 @@
 #pragma once
 
-// DLRM-DCNv2 in double precision, one sample at a time, for tests to hold the back ends against.
+// The DLRMs in double precision, one sample at a time, for tests to hold the back ends against.
 // It shares no code with them: only the forward pass is written out, and gradients come from a
 // small tape of operations.
 
@@ -27,7 +27,8 @@ struct Outcome {
 Outcome evaluate(const ModelSpec& spec, const Tensors& parameters, const int32_t* record,
                  Tensors* gradients = nullptr, double weight = 1);
 
-void adagrad(Tensors& parameters, Tensors& state, const Tensors& gradients, double rate);
+void optimize(Optimizer optimizer, Tensors& parameters, Tensors& state, const Tensors& gradients,
+              double rate);
 
 Tensors zeros_like(Tensors tensors);
 

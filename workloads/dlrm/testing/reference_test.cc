@@ -10,29 +10,16 @@
 namespace mlbench::dlrm::reference {
 namespace {
 
-TEST(Reference, ItsGradientsAreTheSlopesOfItsLoss) {
-  const ModelSpec spec{.tables = {{2, 5}, {3, 1}},
-                       .dim = 2,
-                       .bottom = {4},
-                       .cross_layers = 2,
-                       .cross_rank = 3,
-                       .top = {5}};
-  const std::map<std::string, int> sizes = {{"table.0", 4},
-                                            {"table.1", 6},
-                                            {"bottom.0.weight", 52},
-                                            {"bottom.0.bias", 4},
-                                            {"bottom.1.weight", 8},
-                                            {"bottom.1.bias", 2},
-                                            {"cross.0.down.weight", 18},
-                                            {"cross.0.up.weight", 18},
-                                            {"cross.0.up.bias", 6},
-                                            {"cross.1.up.bias", 6},
-                                            {"cross.1.down.weight", 18},
-                                            {"cross.1.up.weight", 18},
-                                            {"top.0.weight", 30},
-                                            {"top.0.bias", 5},
-                                            {"head.weight", 5},
-                                            {"head.bias", 1}};
+void expect_gradients_to_be_slopes(const ModelSpec& spec, std::map<std::string, int> sizes) {
+  sizes.insert({{"table.0", 4},
+                {"table.1", 6},
+                {"bottom.0.weight", 52},
+                {"bottom.0.bias", 4},
+                {"bottom.1.weight", 8},
+                {"bottom.1.bias", 2},
+                {"top.0.bias", 5},
+                {"head.weight", 5},
+                {"head.bias", 1}});
   std::mt19937 generator(1);
   Tensors parameters;
   for (const auto& [name, size] : sizes) {
@@ -55,6 +42,26 @@ TEST(Reference, ItsGradientsAreTheSlopesOfItsLoss) {
           << name;
     }
   }
+}
+
+TEST(Reference, ItsGradientsAreTheSlopesOfItsLoss) {
+  ModelSpec spec{.tables = {{2, 5}, {3, 1}},
+                 .dim = 2,
+                 .bottom = {4},
+                 .top = {5},
+                 .interaction = Interaction::kDot};
+  expect_gradients_to_be_slopes(spec, {{"top.0.weight", 25}});
+
+  spec.interaction = Interaction::kCross;
+  spec.cross_layers = 2;
+  spec.cross_rank = 3;
+  expect_gradients_to_be_slopes(spec, {{"cross.0.down.weight", 18},
+                                       {"cross.0.up.weight", 18},
+                                       {"cross.0.up.bias", 6},
+                                       {"cross.1.down.weight", 18},
+                                       {"cross.1.up.weight", 18},
+                                       {"cross.1.up.bias", 6},
+                                       {"top.0.weight", 30}});
 }
 
 }  // namespace

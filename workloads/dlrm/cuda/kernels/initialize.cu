@@ -26,7 +26,7 @@ void initialize_rows(const ModelSpec& spec, const ShardGroup& group, uint64_t se
   for (const Shard& shard : group.shards) {
     const int64_t size = shard.rows() * spec.dim;
     initialize_kernel<<<blocks_for(size / 4), kBlockThreads, 0, stream>>>(
-        shard, size, spec.dim, seed, table_bound(spec.tables[shard.table]), rows);
+        shard, size, spec.dim, seed, table_bound(spec, shard.table), rows);
     cuda::check(cudaGetLastError());
     rows += size;
   }

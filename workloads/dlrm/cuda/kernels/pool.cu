@@ -7,30 +7,32 @@
 namespace mlbench::dlrm::gpu {
 namespace {
 
-template <typename T>
+template <typename T, bool kCached>
 __global__ void __launch_bounds__(kBlockThreads, 4)
-    pool_kernel(const float* __restrict__ rows, const uint32_t* __restrict__ slots, int columns,
+    pool_kernel(Rows rows, const uint32_t* __restrict__ slots, int columns,
                 const Bag* __restrict__ bags, int samples, int vectors, T* __restrict__ pooled) {
   const int64_t sample = row_of_thread();
   if (sample >= samples) return;
+  if (!kCached) rows.places = nullptr;  // So that the compiler knows.
   const Bag bag = bags[blockIdx.y];
   const uint32_t* members = slots + sample * columns + bag.first_column;
   SliceSum sum;
-  sum.add_rows(rows, 0, bag.hot,
-               [&](int i) { return members[i] == kNoSlot ? -1 : int64_t{members[i]}; });
+  sum.add_rows(rows.weights, 0, bag.hot,
+               [&](int i) { return members[i] == kNoSlot ? -1 : rows.place_of(members[i]); });
   sum.store_to(pooled, sample * vectors + bag.vector);
 }
 
 }  // namespace
 
-void pool(const float* rows, int dim, const uint32_t* slots, int columns,
+void pool(const Rows& rows, int dim, const uint32_t* slots, int columns,
           const cuda::Buffer<Bag>& bags, const cuda::Matrix& pooled, cudaStream_t stream) {
   if (bags.size() == 0) return;
   const dim3 block = row_block(dim);
   const dim3 grid(blocks_for(pooled.rows, block.y), bags.size());
   with_element_type(pooled.element, [&]<typename T>(T) {
-    pool_kernel<<<grid, block, 0, stream>>>(rows, slots, columns, bags.data(), pooled.rows,
-                                            pooled.stride / dim, static_cast<T*>(pooled.data));
+    const auto kernel = rows.places != nullptr ? pool_kernel<T, true> : pool_kernel<T, false>;
+    kernel<<<grid, block, 0, stream>>>(rows, slots, columns, bags.data(), pooled.rows,
+                                       pooled.stride / dim, static_cast<T*>(pooled.data));
   });
 }
 

@@ -12,38 +12,48 @@ namespace {
 constexpr int kSpan = 32;
 
 /// A use first starts whatever loads it needs, so that they overlap with the summing.
-struct Adagrad {
-  float* rows;
-  float* state;
-  float rate;
+template <bool kAdagrad>
+struct Optimize {
+  Rows rows;
+  const float* rate;
 
   struct Loaded {
+    uint32_t place;
     Slice<float> weights;
     Slice<float> squares;
   };
 
-  __device__ Loaded begin(int64_t slot) const { return {{rows, slot}, {state, slot}}; }
+  __device__ Loaded begin(uint32_t slot) const {
+    const auto place = static_cast<uint32_t>(rows.place_of(slot));
+    return {
+        place, {rows.weights, place}, kAdagrad ? Slice<float>(rows.state, place) : Slice<float>()};
+  }
 
-  __device__ void finish(int64_t slot, const Loaded& loaded, const SliceSum& gradient) const {
+  __device__ void finish(const Loaded& loaded, const SliceSum& gradient) const {
+    const float step = *rate;
     SliceSum weights;
     SliceSum squares;
     weights.add(loaded.weights);
     squares.add(loaded.squares);
 #pragma unroll
     for (int i = 0; i < 8; ++i) {
-      adagrad_step(weights.halves[i / 4][i % 4], squares.halves[i / 4][i % 4],
-                   gradient.halves[i / 4][i % 4], rate);
+      float& weight = weights.halves[i / 4][i % 4];
+      if (kAdagrad) {
+        adagrad_step(weight, squares.halves[i / 4][i % 4], gradient.halves[i / 4][i % 4], step);
+      } else {
+        weight -= step * gradient.halves[i / 4][i % 4];
+      }
     }
-    weights.store_to(rows, slot);
-    squares.store_to(state, slot);
+    weights.store_to(rows.weights, loaded.place);
+    if (kAdagrad) squares.store_to(rows.state, loaded.place);
   }
 };
 
 struct StoreSum {
   float* sums;
 
-  __device__ bool begin(int64_t /*slot*/) const { return true; }
-  __device__ void finish(int64_t slot, bool /*loaded*/, const SliceSum& gradient) const {
+  __device__ uint32_t begin(uint32_t slot) const { return slot; }
+  __device__ void finish(uint32_t slot, const SliceSum& gradient) const {
     gradient.store_to(sums, slot);
   }
 };
@@ -84,7 +94,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4)
       begin = end_span * kSpan;
     }
     sum.add_rows(gradients, begin, end, vector_at);
-    use.finish(slot, loaded, sum);
+    use.finish(loaded, sum);
   }
 }
 
@@ -108,9 +118,13 @@ void SparseUpdate::run(const cuda::Matrix& gradients, Use use, cudaStream_t stre
   });
 }
 
-void SparseUpdate::apply_adagrad(const cuda::Matrix& gradients, float* rows, float* state,
-                                 float rate, cudaStream_t stream) const {
-  run(gradients, Adagrad{rows, state, rate}, stream);
+void SparseUpdate::optimize(const cuda::Matrix& gradients, const Rows& rows, const float* rate,
+                            cudaStream_t stream) const {
+  if (rows.state != nullptr) {
+    run(gradients, Optimize<true>{rows, rate}, stream);
+  } else {
+    run(gradients, Optimize<false>{rows, rate}, stream);
+  }
 }
 
 void SparseUpdate::store_sums(const cuda::Matrix& gradients, float* sums,

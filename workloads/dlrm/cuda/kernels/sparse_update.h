@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workloads/common/cuda/matrix.h"
+#include "workloads/dlrm/cuda/kernels/rows.h"
 #include "workloads/dlrm/cuda/kernels/slot_sort.h"
 
 namespace mlbench::dlrm::gpu {
@@ -10,9 +11,9 @@ class SparseUpdate {
  public:
   SparseUpdate(const SortedLookups& lookups, int dim);
 
-  /// `gradients` has the shape of the pooled matrix.
-  void apply_adagrad(const cuda::Matrix& gradients, float* rows, float* state, float rate,
-                     cudaStream_t stream) const;
+  /// `gradients` has the shape of the pooled matrix. `rate` is on the GPU.
+  void optimize(const cuda::Matrix& gradients, const Rows& rows, const float* rate,
+                cudaStream_t stream) const;
   /// Stores each sum at its slot of `sums`, and leaves the other rows alone.
   void store_sums(const cuda::Matrix& gradients, float* sums, cudaStream_t stream) const;
 

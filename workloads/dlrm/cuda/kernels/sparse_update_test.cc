@@ -35,15 +35,16 @@ TEST(SparseUpdate, ReachesRowsBeyondFourBillionValues) {
   // The pooled vector serves as its own gradient, so the first step moves each weight toward zero.
   constexpr float kRate = 0.5;
   initialize_rows(spec, group, 1, rows.data(), nullptr);
-  pool(rows.data(), kDim, slots.data(), 2, bags, pooled, nullptr);
+  pool({rows.data()}, kDim, slots.data(), 2, bags, pooled, nullptr);
   sort.sort(slots.data(), nullptr);
   const SparseUpdate update(sort.result(), kDim);
-  update.apply_adagrad(pooled, rows.data(), state.data(), kRate, nullptr);
-  pool(rows.data(), kDim, slots.data(), 2, bags, pooled, nullptr);
+  const cuda::Buffer<float> rate(std::vector{kRate});
+  update.optimize(pooled, {rows.data(), state.data()}, rate.data(), nullptr);
+  pool({rows.data()}, kDim, slots.data(), 2, bags, pooled, nullptr);
 
   const std::vector<float> actual = values.to_host();
   for (int column = 0; column < kDim; ++column) {
-    const double weight = initial_embedding(1, 0, kRow, column, table_bound(spec.tables[0]));
+    const double weight = initial_embedding(1, 0, kRow, column, table_bound(spec, 0));
     const double gradient = 4 * weight;
     EXPECT_NEAR(actual[kDim + column],
                 2 * (weight - kRate * gradient / (std::abs(gradient) + 1e-8)), 1e-5);

@@ -10,8 +10,10 @@ namespace {
 constexpr int kSamplesPerBlock = 8;
 
 template <typename T>
-__global__ void unpack_kernel(Batch batch, int words, cuda::Matrix features, Target* targets,
+__global__ void unpack_kernel(Batch batch, int words, float rate, StepInputs inputs,
                               const SlotColumn* columns, int column_count) {
+  const auto& [features, targets, rate_on_gpu] = inputs;
+  if (global_thread() == 0) *rate_on_gpu = rate;
   const int first = blockIdx.x * kSamplesPerBlock;
   const auto word_of = [&](int sample, int word) {
     return sample < batch.samples ? batch.records[int64_t{sample} * words + word] : 0;
@@ -45,11 +47,12 @@ __global__ void unpack_kernel(Batch batch, int words, cuda::Matrix features, Tar
 
 }  // namespace
 
-void unpack(const Batch& batch, int record_words, const cuda::Matrix& features, Target* targets,
+void unpack(const Batch& batch, int record_words, float rate, const StepInputs& inputs,
             const cuda::Buffer<SlotColumn>& columns, cudaStream_t stream) {
-  with_element_type(features.element, [&]<typename T>(T) {
-    unpack_kernel<T><<<blocks_for(features.rows, kSamplesPerBlock), kBlockThreads, 0, stream>>>(
-        batch, record_words, features, targets, columns.data(), static_cast<int>(columns.size()));
+  with_element_type(inputs.features.element, [&]<typename T>(T) {
+    unpack_kernel<T>
+        <<<blocks_for(inputs.features.rows, kSamplesPerBlock), kBlockThreads, 0, stream>>>(
+            batch, record_words, rate, inputs, columns.data(), static_cast<int>(columns.size()));
   });
 }
 

@@ -19,8 +19,16 @@ struct Target {
   float weight;  ///< Its share of the mean over the global batch.
 };
 
-/// Splits a batch's records, which are on the GPU, into dense features, targets and slots.
-void unpack(const Batch& batch, int record_words, const cuda::Matrix& features, Target* targets,
+/// Where a step's graph finds its inputs.
+struct StepInputs {
+  cuda::Matrix features;
+  Target* targets;
+  float* rate;
+};
+
+/// Splits a batch's records, which are on the GPU, into dense features, targets and slots, and
+/// leaves the learning rate beside them.
+void unpack(const Batch& batch, int record_words, float rate, const StepInputs& inputs,
             const cuda::Buffer<SlotColumn>& columns, cudaStream_t stream);
 
 }  // namespace mlbench::dlrm::gpu
