@@ -50,6 +50,24 @@ presets:
       eval_interval: 0
       target_auc: 0
 
+  tiered:
+    description: The full tables on one GPU, with the rows that do not fit in the host's memory.
+    nodes: 1
+    gpus_per_node: 1
+    ranks_per_node: 1
+    params:
+      device: cuda
+      ev_storage: dram
+      store_threads: 8
+      allow_synthetic: true
+      synthetic_train_samples: 4195197692
+      reader_threads: 6
+      batch_size: 6912
+      steps: 10000
+      measure_from_step: 5000
+      eval_interval: 0
+      target_auc: 0
+
   criteo_sample:
     description: The full-width model on the Criteo text files in data.train and data.eval.
     params:

@@ -1,6 +1,6 @@
 """Times our DLRM step beside PyTorch's, on one machine and the same batches.
 
-usage: compare_dlrm.py [gpu] [cpu] [--steps N] [--data FILE]
+usage: compare_dlrm.py [gpu] [sok] [cpu] [--steps N] [--data FILE]
 
 It needs PyTorch (with Triton for the GPU), and mlbench-dlrm on the PATH. Without --data it writes
 1.3 GB of records with power-law ids to a temporary folder.
@@ -15,20 +15,21 @@ import threading
 from pathlib import Path
 
 import numpy
-from dlrm_shape import DIM, HOT, MLPERF_ROWS, RECORD_WORDS
+from dlrm_shape import DIM, HOT, MLPERF_ROWS, SOK_RATE, SOK_ROWS
+from numpy.typing import NDArray
 
 GPU_ROWS, CPU_ROWS = 5_000_000, 100_000
 Row = tuple[str, str, str, str]
 
 
-def write_records(file: Path, samples: int) -> None:
+def draw_records(samples: int, table_rows: list[int], hots: list[int]) -> NDArray[numpy.int32]:
     """Each table's id follows a power law of exponent 1.2, and stands for a fixed bag of rows."""
     generator = numpy.random.default_rng(0)
-    records = numpy.empty((samples, RECORD_WORDS), numpy.int32)
+    records = numpy.empty((samples, 14 + sum(hots)), numpy.int32)
     records[:, 0] = generator.random(samples) < 0.03
     records[:, 1:14] = generator.random((samples, 13), numpy.float32).view(numpy.int32)
     column = 14
-    for full_rows, hot in zip(MLPERF_ROWS, HOT, strict=True):
+    for full_rows, hot in zip(table_rows, hots, strict=True):
         rows = min(full_rows, GPU_ROWS)
         ranks = generator.uniform((rows + 1) ** -0.2, 1, samples) ** -5
         ids, which = numpy.unique(numpy.minimum(ranks.astype(int), rows) - 1, return_inverse=True)
@@ -36,7 +37,7 @@ def write_records(file: Path, samples: int) -> None:
         bags[:, 0] = ids
         records[:, column : column + hot] = bags[which]
         column += hot
-    records.tofile(file)
+    return records
 
 
 def ours(data: Path | None, **options: object) -> dict[str, float]:
@@ -52,8 +53,9 @@ def ours(data: Path | None, **options: object) -> dict[str, float]:
 
 def peer(mode: str, data: Path, batch: int, rows: int, steps: int) -> float:
     options = [f"--data={data}", f"--batch={batch}", f"--max-rows={rows}", f"--steps={steps}"]
-    script = Path(__file__).with_name("dlrm_torch.py")
-    return float(subprocess.check_output([sys.executable, script, mode, *options]))
+    script, *modes = ["sok_torch.py"] if mode == "sok" else ["dlrm_torch.py", mode]
+    command = [sys.executable, str(Path(__file__).with_name(script)), *modes, *options]
+    return float(subprocess.check_output(command))
 
 
 def versus(name: str, our_ms: float, peer_ms: float, floor_ms: float | None = None) -> Row:
@@ -97,6 +99,19 @@ def compare_on_gpu(data: Path, steps: int) -> list[Row]:
     return [*rows, ("GPU memory", f"{(peak - idle) / 1e9:.1f} GB", "", beyond)]
 
 
+def compare_sok(data: Path, steps: int) -> list[Row]:
+    one_hot = [1] * len(SOK_ROWS)
+    records = draw_records(20 * 6912, SOK_ROWS, one_hot)
+    # One-hot raw files hold counts, not their logarithms.
+    records[:, 1:14] = records[:, 1:14].view(numpy.float32) * 10
+    records.tofile(data)
+    model = {"table_rows": ",".join(map(str, SOK_ROWS)), "multi_hot": ",".join(map(str, one_hot))}
+    model |= {"interaction": "dot", "optimizer": "sgd", "learning_rate": str(SOK_RATE)}
+    sizes = {"batch_size": 6912, "max_table_rows": GPU_ROWS, "steps": steps}
+    our_ms = ours(data, device="cuda", **model, **sizes)["step_ms"]
+    return [versus("SOK step at batch 6,912", our_ms, peer("sok", data, 6912, GPU_ROWS, steps))]
+
+
 def compare_on_cpu(data: Path) -> list[Row]:
     def train(precision: str) -> float:
         sizes = {"batch_size": 2048, "max_table_rows": CPU_ROWS, "steps": 20}
@@ -111,20 +126,23 @@ def compare_on_cpu(data: Path) -> list[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("devices", nargs="*", default=["gpu", "cpu"])
+    parser.add_argument("devices", nargs="*", default=["gpu", "sok", "cpu"])
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--data", type=Path)
     options = parser.parse_args()
-    if unknown := set(options.devices) - {"gpu", "cpu"}:
+    if unknown := set(options.devices) - {"gpu", "sok", "cpu"}:
         parser.error(f"unknown device {unknown.pop()}")
 
     rows: list[Row] = [("Measure", "mlbench", "PyTorch", "")]
     with tempfile.TemporaryDirectory() as folder:
         data = options.data or Path(folder) / "records.bin"
         if options.data is None:
-            write_records(data, 200 * 6912 if "gpu" in options.devices else 20 * 2048)
+            samples = 200 * 6912 if "gpu" in options.devices else 20 * 2048
+            draw_records(samples, MLPERF_ROWS, HOT).tofile(data)
         if "gpu" in options.devices:
             rows += compare_on_gpu(data, options.steps)
+        if "sok" in options.devices:
+            rows += compare_sok(Path(folder) / "one_hot.bin", 5 * options.steps)
         if "cpu" in options.devices:
             rows += compare_on_cpu(data)
     for row in rows:

@@ -110,7 +110,7 @@ def time_gpu(work: Work, steps: int) -> float:
 
     batches = [work.stacked(records.cuda()) for records in work.records]
     labels, features, slots = current = [tensor.clone() for tensor in batches[0]]
-    tables = Tables(sum(work.rows), len(labels))
+    tables = Tables(sum(work.rows), len(labels), HOT, adagrad=True)
     tables.verify(slots)
     parameters = dense_parameters("cuda")
     squares = [torch.zeros_like(parameter) for parameter in parameters]

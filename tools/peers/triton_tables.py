@@ -1,9 +1,9 @@
-"""The embedding tables of the PyTorch peer: lookup and sparse Adagrad as Triton kernels."""
+"""The embedding tables of the PyTorch peers: lookup and sparse updates as Triton kernels."""
 
 import torch
 import triton
 import triton.language as tl
-from dlrm_shape import DIM, EPSILON, HOT, RATE
+from dlrm_shape import DIM, EPSILON, RATE, SOK_RATE
 from torch import Tensor
 
 # Sorted lookups are summed in groups of this many wherever a whole group has one row.
@@ -42,7 +42,7 @@ def group_kernel(
 
 
 @triton.jit
-def adagrad_kernel(
+def update_kernel(
     weights: tl.tensor,
     squares: tl.tensor,
     slots: tl.tensor,
@@ -54,6 +54,7 @@ def adagrad_kernel(
     naturals: tl.tensor,
     rate: tl.tensor,
     epsilon: tl.tensor,
+    adagrad: tl.constexpr,
     size: tl.constexpr,
 ) -> None:
     for run in range(tl.program_id(0), tl.load(run_count), tl.num_programs(0)):
@@ -61,7 +62,8 @@ def adagrad_kernel(
         end = tl.load(run_starts + run + 1)
         cells = tl.load(slots + begin).to(tl.int64) * 128 + tl.arange(0, 128)
         old_weights = tl.load(weights + cells)
-        old_squares = tl.load(squares + cells)
+        if adagrad:
+            old_squares = tl.load(squares + cells)
         groups_begin = (begin + size - 1) // size
         groups_end = end // size
         if groups_begin >= groups_end:
@@ -70,18 +72,32 @@ def adagrad_kernel(
             gradient = sum_rows(group_sums, naturals, groups_begin, groups_end)
             gradient += sum_rows(gradients, bags, begin, groups_begin * size)
             gradient += sum_rows(gradients, bags, groups_end * size, end)
-        new_squares = old_squares + gradient * gradient
-        tl.store(squares + cells, new_squares)
-        tl.store(weights + cells, old_weights - rate * gradient / (tl.sqrt(new_squares) + epsilon))
+        if adagrad:
+            new_squares = old_squares + gradient * gradient
+            tl.store(squares + cells, new_squares)
+            gradient = gradient / (tl.sqrt(new_squares) + epsilon)
+        tl.store(weights + cells, old_weights - rate * gradient)
+
+
+@triton.jit
+def atomic_sgd_kernel(
+    weights: tl.tensor, slots: tl.tensor, gradients: tl.tensor, rate: tl.tensor
+) -> None:
+    lookup = tl.program_id(0)
+    gradient = tl.load(gradients + lookup * 128 + tl.arange(0, 128)).to(tl.float32)
+    cells = tl.load(slots + lookup).to(tl.int64) * 128 + tl.arange(0, 128)
+    tl.atomic_add(weights + cells, -rate * gradient, sem="relaxed")
 
 
 class Tables:
     """All the tables as one matrix of fp32 rows."""
 
-    def __init__(self, rows: int, samples: int) -> None:
+    def __init__(self, rows: int, samples: int, hot: list[int], adagrad: bool) -> None:
+        self.hot, self.adagrad = hot, adagrad
+        self.rate = RATE if adagrad else SOK_RATE
         self.weights = torch.empty(rows, DIM, device="cuda").uniform_(-0.01, 0.01)
-        self.squares = torch.zeros_like(self.weights)
-        sizes = torch.tensor(HOT * samples, device="cuda")
+        self.squares = torch.zeros_like(self.weights if adagrad else self.weights[:1])
+        sizes = torch.tensor(hot * samples, device="cuda")
         self.bag_starts = torch.cat([sizes.new_zeros(1), sizes.cumsum(0)]).int()
         self.bag_of_lookup = torch.repeat_interleave(sizes).int()
         lookups = len(self.bag_of_lookup)
@@ -89,8 +105,8 @@ class Tables:
         self.group_sums = torch.empty(lookups // GROUP, DIM, device="cuda")
 
     def look_up(self, slots: Tensor) -> Tensor:
-        pooled = slots.new_empty(len(slots), len(HOT) * DIM, dtype=torch.bfloat16)
-        grid = (len(slots), len(HOT))
+        pooled = slots.new_empty(len(slots), len(self.hot) * DIM, dtype=torch.bfloat16)
+        grid = (len(slots), len(self.hot))
         look_up_kernel[grid](self.weights, slots, self.bag_starts, pooled, num_warps=1)
         return pooled
 
@@ -107,16 +123,29 @@ class Tables:
         gradients, sums = pooled_gradient.contiguous(), self.group_sums
         group_kernel[(len(sums),)](*runs[:2], gradients, sums, GROUP, num_warps=1)
         operands = (self.weights, self.squares, *runs, gradients, sums, self.naturals)
-        adagrad_kernel[(65_537,)](*operands, RATE, EPSILON, GROUP, num_warps=1)
+        update_kernel[(65_537,)](*operands, self.rate, EPSILON, self.adagrad, GROUP, num_warps=1)
+
+    def update_with_atomics(self, slots: Tensor, pooled_gradient: Tensor) -> None:
+        """SGD on one-hot tables needs no sort, if the order of its sums may vary."""
+        operands = (self.weights, slots, pooled_gradient.contiguous(), self.rate)
+        atomic_sgd_kernel[(slots.numel(),)](*operands, num_warps=1)
 
     def verify(self, slots: Tensor) -> None:
         """A peer that is fast because it is wrong would be no comparison."""
         pooled = self.look_up(slots)
-        expected = torch.cat([self.weights[bag].sum(1) for bag in slots.split(HOT, 1)], dim=1)
+        expected = torch.cat([self.weights[bag].sum(1) for bag in slots.split(self.hot, 1)], dim=1)
         torch.testing.assert_close(pooled.float(), expected, rtol=0.01, atol=1e-4)
 
-        self.update(self.sort(slots), pooled)
         rows, row_of_lookup = slots.view(-1).unique(return_inverse=True)
         sums = self.weights.new_zeros(len(rows), DIM)
         sums.index_add_(0, row_of_lookup, pooled.view(-1, DIM)[self.bag_of_lookup].float())
-        torch.testing.assert_close(self.squares[rows].sqrt(), sums.abs(), rtol=1e-3, atol=1e-3)
+        before = self.weights[rows]
+        self.update(self.sort(slots), pooled)
+        if self.adagrad:
+            torch.testing.assert_close(self.squares[rows].sqrt(), sums.abs(), rtol=1e-3, atol=1e-3)
+            return
+        torch.testing.assert_close(
+            self.weights[rows], before - self.rate * sums, rtol=1e-3, atol=1e-4
+        )
+        self.update_with_atomics(slots, -pooled)
+        torch.testing.assert_close(self.weights[rows], before, rtol=0, atol=1e-3)

@@ -9,6 +9,7 @@
 
 #include "workloads/dlrm/data/batch_stream.h"
 #include "workloads/dlrm/model/sharding.h"
+#include "workloads/dlrm/tiers/tiers.h"
 
 namespace mlbench::dlrm {
 
@@ -22,6 +23,7 @@ struct BackendSettings {
   Precision precision = Precision::kFp32;
   bool freeze_tables = false;
   uint64_t seed = 0;
+  std::optional<TierSettings> tiers;  ///< On all ranks or none. Absent: all rows are at hand.
 };
 
 /// Milliseconds in each part of a step, when the parts run one after another.
@@ -70,6 +72,9 @@ class Backend {
   /// Over all pairs of one of `positives` and a kept logit of a sample that was not clicked: 2 if
   /// the first is larger and 1 if they tie. Then forgets all kept logits.
   virtual uint64_t count_wins(std::span<const float> positives) = 0;
+
+  /// Nothing if all rows are at hand. Otherwise it waits until all rows have moved.
+  virtual std::optional<TierReport> report_tiers() = 0;
 
   virtual Snapshot snapshot() = 0;
 };

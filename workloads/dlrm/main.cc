@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "workloads/dlrm/cpu/backend.h"
+#include "workloads/dlrm/placement.h"
 #include "workloads/dlrm/run_log.h"
 #include "workloads/dlrm/trainer.h"
 
@@ -58,19 +59,23 @@ int train(const Options& options, const Ranks& ranks) {
   std::unique_ptr<Device> device = open_gpu_if_wanted(options, ranks);
   const bool gpu = device != nullptr;
   if (!gpu) device = open_cpus(ranks);
-  const int hosts = share_of_host(ranks).hosts;
+  const HostShare host = share_of_host(ranks);
   Resources resources =
-      resources_for(options, ranks.size(), (ranks.size() + hosts - 1) / hosts, gpu);
+      resources_for(options, ranks.size(), (ranks.size() + host.hosts - 1) / host.hosts, gpu);
   resources.bytes_per_rank = least_memory(ranks, device->free_bytes(), resources.bytes_per_rank);
-  const BackendSettings settings{
-      .spec = problem.spec,
-      .plan = plan_within_memory(problem.spec, resources, options.replicate_below_rows),
-      .local_batch = resources.local_batch(),
-      .precision = options.precision_on(gpu),
-      .freeze_tables = options.freeze_tables,
-      .seed = static_cast<uint64_t>(options.seed)};
+  const Placement placement = place_tables(options, problem.spec, resources);
+  BackendSettings settings{.spec = problem.spec,
+                           .plan = placement.plan,
+                           .local_batch = resources.local_batch(),
+                           .precision = options.precision_on(gpu),
+                           .freeze_tables = options.freeze_tables,
+                           .seed = static_cast<uint64_t>(options.seed)};
+  if (!placement.hot_rows.empty()) {
+    settings.tiers = {placement.hot_rows[ranks.rank()], options.store.share(1.0 / host.count),
+                      options.store_threads};
+  }
 
-  log.comment(trim(describe(problem, settings.plan, resources)));
+  log.comment(trim(describe(options, problem, placement, resources)));
   log_hyperparameters(log, options, problem, resources.global_batch);
   log_provenance(log, *device, settings.precision);
   if (device->is_shared())

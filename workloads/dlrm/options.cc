@@ -13,15 +13,8 @@ constexpr bool kBuiltWithCuda = true;
 constexpr bool kBuiltWithCuda = false;
 #endif
 
-void expect_choice(const char* name, const std::string& value, const Strings& choices) {
-  if (contains(choices, value)) return;
-  throw InputError("{} must be one of {}, not '{}'", name, join(choices, ", "), value);
-}
-
-void expect_range(const char* name, double value, double least, double most) {
-  if (value >= least && value <= most) return;
-  throw InputError("{} must be from {} to {}, not {}", name, least, most, value);
-}
+using store::expect_choice;
+using store::expect_range;
 
 /// Values too large for an int stay too large, for ModelSpec::validate to refuse.
 int narrowed(int64_t value) { return static_cast<int>(std::clamp<int64_t>(value, -1, INT32_MAX)); }
@@ -60,6 +53,13 @@ void Options::validate() const {
   expect_range("nodes", nodes, 1, 1e5);
   expect_range("nodes x ranks_per_node", 1.0 * nodes * ranks_per_node, 1, 1e5);
   expect_range("max_table_rows", max_table_rows, 0, INT32_MAX);
+  expect_range("hot_rows_gb", hot_rows_gb, 0, 1e6);
+  expect_range("store_threads", store_threads, 1, 256);
+  if (has_store()) {
+    store.validate();
+  } else if (hot_rows_gb > 0) {
+    throw InputError("hot_rows_gb needs an ev_storage for the other rows");
+  }
   expect_range("synthetic_train_samples", synthetic_train_samples, 1, 1e15);
   expect_range("synthetic_eval_samples", synthetic_eval_samples, 0, 2e9);
   expect_range("synthetic_skew", synthetic_skew, 0, 10);
@@ -146,6 +146,10 @@ void add_options(CommandLine& line, Options& o) {
   line.add_option("--top-mlp N,...", o.top_mlp, "Hidden widths");
   line.add_option("--replicate-below-rows N", o.replicate_below_rows,
                   "Copy smaller tables to every rank");
+  store::add_options(line, o.store);
+  line.add_option("--hot-rows-gb GB", o.hot_rows_gb,
+                  "Of each rank's rows to keep at hand; 0: all that fit");
+  line.add_option("--store-threads N", o.store_threads, "For each rank, that move the other rows");
 
   line.add_option("--train PATH", o.train, "A file or folder, in any format of docs/data.md");
   line.add_option("--eval PATH", o.eval, "In the same format");

@@ -32,6 +32,9 @@ struct Options {
   int cross_rank;
   std::vector<int64_t> top_mlp;
   int64_t replicate_below_rows = ShardingLimits().replicate_below_rows;
+  store::StoreSettings store{.storage = "none"};
+  double hot_rows_gb = 0;
+  int store_threads = 4;
 
   std::string train;
   std::string eval;
@@ -72,6 +75,7 @@ struct Options {
   RateSchedule schedule(int batch) const;
   /// Without looking for any: `auto` with an unknown number of GPUs counts as no.
   bool uses_gpus() const;
+  bool has_store() const { return store.storage != "none"; }
   Precision precision_on(bool gpu) const;
 };
 

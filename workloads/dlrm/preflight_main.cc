@@ -2,7 +2,7 @@
 // that need have no GPU or MPI.
 
 #include "support/error.h"
-#include "workloads/dlrm/problem.h"
+#include "workloads/dlrm/placement.h"
 
 namespace mlbench::dlrm {
 namespace {
@@ -21,10 +21,10 @@ int preflight(const Options& options) {
   if (problem.eval) check_both_ends(*problem.eval);
 
   const bool gpu = options.uses_gpus();
-  Resources resources =
+  const Resources resources =
       resources_for(options, options.nodes * options.ranks_per_node, options.ranks_per_node, gpu);
-  const ShardPlan plan = plan_within_memory(problem.spec, resources, options.replicate_below_rows);
-  fmt::print("{}", describe(problem, plan, resources));
+  const Placement placement = place_tables(options, problem.spec, resources);
+  fmt::print("{}", describe(options, problem, placement, resources));
   return 0;
 }
 

@@ -1,7 +1,6 @@
 #include "workloads/dlrm/problem.h"
 
 #include "support/error.h"
-#include "support/units.h"
 #include "workloads/dlrm/data/open.h"
 #include "workloads/dlrm/data/synthetic.h"
 #include "workloads/dlrm/model/dense_layout.h"
@@ -70,16 +69,6 @@ void note_caveats(const Options& options, Problem& problem) {
   note(options.freeze_tables, "frozen tables");
 }
 
-std::string list_shards(const ModelSpec& spec, const std::vector<Shard>& shards) {
-  Strings names;
-  for (const Shard& shard : shards) {
-    const bool whole = shard.rows() == spec.tables[shard.table].rows;
-    names.push_back(whole ? std::to_string(shard.table)
-                          : fmt::format("{}[{}:{}]", shard.table, shard.row_begin, shard.row_end));
-  }
-  return names.empty() ? "none" : join(names, " ");
-}
-
 }  // namespace
 
 Problem load_problem(const Options& options) {
@@ -92,49 +81,6 @@ Problem load_problem(const Options& options) {
   }
   note_caveats(options, problem);
   return problem;
-}
-
-Resources resources_for(const Options& options, int ranks, int ranks_per_node, bool gpu) {
-  const bool half_width = gpu && options.precision_on(gpu) == Precision::kBf16;
-  std::optional<int64_t> bytes;
-  if (gpu && options.gpu_memory_gb > 0) {
-    constexpr double kKeptByCudaAndNccl = 2.5e9;
-    const int sharers =
-        options.gpus_per_node > 0 ? (ranks_per_node - 1) / options.gpus_per_node + 1 : 1;
-    bytes = static_cast<int64_t>(
-        std::max(options.gpu_memory_gb * 1e9 / sharers - kKeptByCudaAndNccl, 0.0));
-  }
-  return {.ranks = ranks,
-          .ranks_per_node = ranks_per_node,
-          .global_batch = options.global_batch(ranks),
-          .activation_bytes = half_width ? 2 : 4,
-          .resident_batches = options.resident_batches,
-          .bytes_per_rank = bytes,
-          .unit = gpu ? "GPU" : "rank"};
-}
-
-std::string describe(const Problem& problem, const ShardPlan& plan, const Resources& resources) {
-  const ModelSpec& spec = problem.spec;
-  int64_t rows = 0;
-  for (const Table& table : spec.tables) rows += table.rows;
-  std::string text = fmt::format(
-      "Model: {} with {} rows of {} values; {} dense parameters\n"
-      "Data: {}; {} samples to train on and {} to evaluate; batches of {}\n",
-      count_of(std::ssize(spec.tables), "table"), rows, spec.dim,
-      DenseLayout(spec).parameter_count(), problem.format, problem.train->samples(),
-      problem.eval ? problem.eval->samples() : 0, resources.global_batch);
-  if (!problem.caveats.empty()) text += fmt::format("Caveats: {}\n", join(problem.caveats, ", "));
-  if (plan.ranks > 1) {
-    text += fmt::format("Replicated tables: {}\n", list_shards(spec, plan.shards_of(kEveryRank)));
-  }
-  for (int rank = 0; rank < plan.ranks; ++rank) {
-    const Footprint memory = footprint_of(spec, plan, resources, rank);
-    text +=
-        fmt::format("{} {}: {} of tables and state, about {} besides; tables {}\n", resources.unit,
-                    rank, format_bytes(memory.tables), format_bytes(memory.working),
-                    plan.ranks > 1 ? list_shards(spec, plan.shards_of(rank)) : "all");
-  }
-  return text;
 }
 
 }  // namespace mlbench::dlrm

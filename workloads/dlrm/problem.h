@@ -4,7 +4,6 @@
 #include <string>
 
 #include "workloads/dlrm/data/dataset.h"
-#include "workloads/dlrm/model/footprint.h"
 #include "workloads/dlrm/options.h"
 
 namespace mlbench::dlrm {
@@ -21,11 +20,5 @@ struct Problem {
 
 /// Opens the data and sizes the model to them. Throws InputError.
 Problem load_problem(const Options& options);
-
-/// What the options say of the job's ranks. Only a GPU's memory can be known from them.
-Resources resources_for(const Options& options, int ranks, int ranks_per_node, bool gpu);
-
-/// The model, the data, and where the tables go with each rank's memory, for people to read.
-std::string describe(const Problem& problem, const ShardPlan& plan, const Resources& resources);
 
 }  // namespace mlbench::dlrm

@@ -38,11 +38,13 @@ Trainer::Trainer(const Options& options, const Problem& problem, Backend& backen
       watchdog_(watchdog),
       batching_{options.global_batch(ranks.size()), ranks.rank(), ranks.size()},
       schedule_(options.schedule(batching_.global_batch)),
+      tiers_(backend, ranks, problem.spec),
       train_(*problem.train, batching_, backend, options) {
   if (problem.eval) eval_.emplace(*problem.eval, batching_, backend, options);
 }
 
 std::optional<std::string> Trainer::run(const std::string& gpu_uuid) {
+  tiers_.log_medium(log_);
   ranks_.barrier();
   log_.stop("init_stop");
   log_.start("run_start");
@@ -109,6 +111,7 @@ void Trainer::train_stretch(int64_t end) {
   const Stopwatch stretch;
   const int64_t begin = step_;
   const double waited_before = train_.seconds_waited();
+  tiers_.begin_stretch();
   int64_t samples = 0;
   for (; step_ < end; ++step_) {
     batch_ = train_.next();
@@ -118,7 +121,9 @@ void Trainer::train_stretch(int64_t end) {
   }
   samples_ += samples;
   loss_ = mean_loss(samples);
-  if (begin < options_.measure_from_step) return;
+  const bool measured = begin >= options_.measure_from_step;
+  tiers_.end_stretch(measured);
+  if (!measured) return;
   measured_.steps += end - begin;
   measured_.samples += samples;
   measured_.seconds += stretch.seconds();
@@ -166,6 +171,7 @@ void Trainer::report_speed() {
              {"input_wait_ms", measured_.per_step_ms(measured_.seconds_waited)}};
   }
   stats.emplace_back("loss", loss_);
+  tiers_.add_stats(measured_.steps, stats);
   log_.event(mllog::kStatsKey, stats, position());
 }
 

@@ -6,6 +6,7 @@
 #include "workloads/common/watchdog.h"
 #include "workloads/dlrm/feed.h"
 #include "workloads/dlrm/problem.h"
+#include "workloads/dlrm/tier_meter.h"
 
 namespace mlbench::dlrm {
 
@@ -50,6 +51,7 @@ class Trainer {
   Watchdog& watchdog_;
   Batching batching_;
   RateSchedule schedule_;
+  TierMeter tiers_;
   Feed train_;
   std::optional<Feed> eval_;
 

@@ -11,6 +11,14 @@ params:
   bottom_mlp: [512, 256]
   top_mlp: [1024, 1024, 512, 256]
   replicate_below_rows: 7813
+  ev_storage: none
+  ev_storage_path: ""
+  ev_storage_size_gb: 512
+  ev_cache_size_gb: 0
+  ev_cache_policy: lru
+  ev_io: auto
+  hot_rows_gb: 0
+  store_threads: 4
   allow_synthetic: false
   synthetic_train_samples: 1000000
   synthetic_eval_samples: 0
@@ -57,6 +65,14 @@ command:
     - --cross-rank=${params.cross_rank}
     - --top-mlp=${params.top_mlp}
     - --replicate-below-rows=${params.replicate_below_rows}
+    - --ev-storage=${params.ev_storage}
+    - --ev-storage-path=${params.ev_storage_path}
+    - --ev-storage-size-gb=${params.ev_storage_size_gb}
+    - --ev-cache-size-gb=${params.ev_cache_size_gb}
+    - --ev-cache-policy=${params.ev_cache_policy}
+    - --ev-io=${params.ev_io}
+    - --hot-rows-gb=${params.hot_rows_gb}
+    - --store-threads=${params.store_threads}
     - --allow-synthetic=${params.allow_synthetic}
     - --synthetic-train-samples=${params.synthetic_train_samples}
     - --synthetic-eval-samples=${params.synthetic_eval_samples}

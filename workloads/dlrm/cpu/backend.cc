@@ -87,6 +87,8 @@ class CpuBackend : public Backend {
     return wins;
   }
 
+  std::optional<TierReport> report_tiers() override { return embeddings_.report_tiers(); }
+
   Snapshot snapshot() override {
     return {{weights_.copy(), state_.copy()}, embeddings_.snapshot()};
   }
@@ -105,6 +107,7 @@ class CpuBackend : public Backend {
       embeddings_.map_to_slots(batch);
     });
     timed(times_.communication, [&] { embeddings_.exchange_slots(); });
+    timed(times_.input, [&] { embeddings_.fetch_rows(); });
     timed(times_.embeddings, [&] { embeddings_.pool(net_.x0()); });
     timed(times_.communication, [&] { embeddings_.exchange_pooled(net_.x0()); });
     std::span<const float> logits;

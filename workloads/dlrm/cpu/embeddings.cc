@@ -105,12 +105,16 @@ Embeddings::Embeddings(const BackendSettings& settings, const Ranks& ranks, floa
       dim_(settings.spec.dim),
       batch_(settings.local_batch),
       record_words_(record_words(settings.spec.tables)),
-      rows_(own().slots * dim_),
+      rows_((settings.tiers ? settings.tiers->hot_rows : own().slots) * dim_),
       state_(rows_.size() * settings.spec.states()),
       replicated_rows_(replicated_rows),
       replicated_gradients_(replicated_gradients),
       replicated_slots_(batch_ * routing_.replicated.columns.size()) {
-  initialize_rows(settings.spec, own(), settings.seed, rows_.data());
+  if (settings.tiers) {
+    cache_ = std::make_unique<RowCache>(settings, own(), rows_.data(), state_.at(0));
+  } else {
+    initialize_rows(settings.spec, own(), settings.seed, rows_.data());
+  }
   initialize_rows(settings.spec, routing_.replicated, settings.seed, replicated_rows_);
   for (const ShardGroup& owner : routing_.owners)
     slots_to_owner_.emplace_back(batch_ * owner.columns.size());
@@ -145,6 +149,10 @@ void Embeddings::exchange_slots() {
   for (const Slots& slots : slots_to_owner_) outgoing.push_back(std::as_bytes(std::span(slots)));
   ranks_.exchange(outgoing,
                   parts_of<std::byte>(own_slots_.data(), own_slots_.size(), ranks_.size()));
+}
+
+void Embeddings::fetch_rows() {
+  if (cache_) cache_->map_to_places(own_slots());
 }
 
 void Embeddings::pool(const Matrix& x0) {
@@ -199,6 +207,11 @@ void Embeddings::update(const Matrix& x0_gradient, float rate) {
   };
   for_each_distinct_slot(
       routing_.replicated, replicated_slots_.data(), dim_, x0_gradient, [](int64_t) {}, keep);
+}
+
+Parameters Embeddings::snapshot() {
+  Parameters here{rows_.copy(), state_.copy()};
+  return cache_ ? cache_->snapshot(here) : here;
 }
 
 }  // namespace mlbench::dlrm::cpu

@@ -5,6 +5,7 @@
 #include "workloads/common/ranks.h"
 #include "workloads/dlrm/backend.h"
 #include "workloads/dlrm/cpu/buffer.h"
+#include "workloads/dlrm/cpu/row_cache.h"
 #include "workloads/dlrm/model/routing.h"
 
 namespace mlbench::dlrm::cpu {
@@ -19,19 +20,24 @@ class Embeddings {
 
   void map_to_slots(const Batch& batch);
   void exchange_slots();
+  /// With tiers, brings the rows in; from then on the slots are their places.
+  void fetch_rows();
   void pool(const Matrix& x0);
   void exchange_pooled(const Matrix& x0);
   void exchange_gradients(const Matrix& x0_gradient);
   /// Updates this rank's own rows, and sets the replicated tables' gradients.
   void update(const Matrix& x0_gradient, float rate);
 
-  Parameters snapshot() const { return {rows_.copy(), state_.copy()}; }
+  std::optional<TierReport> report_tiers() const {
+    return cache_ ? std::optional(cache_->report()) : std::nullopt;
+  }
+  Parameters snapshot();
 
  private:
   using Slots = std::vector<uint32_t>;
   bool alone() const { return ranks_.size() == 1; }
   const ShardGroup& own() const { return routing_.owners[ranks_.rank()]; }
-  const Slots& own_slots() const { return alone() ? slots_to_owner_.front() : own_slots_; }
+  Slots& own_slots() { return alone() ? slots_to_owner_.front() : own_slots_; }
 
   Ranks ranks_;
   Routing routing_;
@@ -40,6 +46,7 @@ class Embeddings {
   int record_words_;
   Buffer rows_;
   Buffer state_;
+  std::unique_ptr<RowCache> cache_;
   float* replicated_rows_;
   float* replicated_gradients_;
 

@@ -5,12 +5,14 @@ set_target_properties(dlrm_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
 target_compile_options(dlrm_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 
 mlbench_library(dlrm_cuda
-  SOURCES backend.cc dense_net.cc dense_parameters.cc embeddings.cc schedule.cc
+  SOURCES backend.cc dense_net.cc dense_parameters.cc embeddings.cc row_cache.cc row_mover.cc
+          schedule.cc
           kernels/column_sums.cu kernels/dot_interaction.cu kernels/elementwise.cu kernels/head.cu
-          kernels/initialize.cu kernels/optimizer.cu kernels/pool.cu kernels/scores.cu
-          kernels/slot_sort.cu kernels/sparse_update.cu kernels/transfer.cu kernels/unpack.cu
+          kernels/initialize.cu kernels/move_rows.cu kernels/optimizer.cu kernels/places.cu
+          kernels/pool.cu kernels/scores.cu kernels/slot_sort.cu kernels/sparse_update.cu
+          kernels/transfer.cu kernels/unpack.cu
           $<TARGET_OBJECTS:dlrm_hopper>
-  USES cuda_common dlrm_data dlrm_model)
+  USES cuda_common dlrm_data dlrm_model dlrm_tiers)
 
 mlbench_test(dlrm_cuda_test GPU SOURCES backend_test.cc USES dlrm_backend_suite dlrm_cuda RANKS 1 2 3)
 mlbench_test(dlrm_kernels_test GPU SOURCES kernels/fused_product_test.cc kernels/sparse_update_test.cc

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <deque>
 #include <optional>
 
 #include "workloads/common/cuda/device.h"
@@ -19,7 +20,8 @@ bool is_on_gpu(const void* pointer) {
   return attributes.type == cudaMemoryTypeDevice;
 }
 
-/// A step is one kernel that unpacks the batch, then one graph.
+/// A step is one kernel that unpacks the batch, then one graph. With tiers, a step waits in a queue
+/// while its rows are fetched.
 class CudaBackend : public Backend {
  public:
   CudaBackend(const BackendSettings& settings, Kernels kernels, const Ranks& ranks)
@@ -33,7 +35,7 @@ class CudaBackend : public Backend {
       upload.records = cuda::Buffer<int32_t>(words_ * settings.local_batch);
     // A step with no samples changes nothing. It has cuBLASLt tuned and NCCL connected, which
     // cannot happen while a graph is being captured.
-    load({}, 0);
+    unpack_batch({});
     for (Schedule* schedule : {&overlapped_, &timed_}) enqueue_step(*schedule, true);
     main_.synchronize();
     training_ = cuda::Graph(main_, [&] { enqueue_step(overlapped_, true); });
@@ -58,19 +60,19 @@ class CudaBackend : public Backend {
   }
 
   void train(const Batch& batch, float rate) override {
-    load(batch, rate);
-    const cuda::NvtxRange range("train");
-    training_.launch(main_);
+    queue({batch, rate, &training_});
+    run_all_but(embeddings_.cache() != nullptr ? kBatchesAhead : 0);
   }
 
   PhaseTimes train_and_time(const Batch& batch, float rate) override {
+    run_all_but(0);
     const cuda::Event start(cuda::Event::Use::kTiming);
     const cuda::Event loaded(cuda::Event::Use::kTiming);
     cuda::check(cudaEventRecord(start, main_));
-    load(batch, rate);
+    queue({batch, rate, &timed_training_});
+    const Step step = load_next();
     cuda::check(cudaEventRecord(loaded, main_));
-    const cuda::NvtxRange range("train, timing each phase");
-    timed_training_.launch(main_);
+    launch(step);
     main_.synchronize();
     PhaseTimes times = timed_.times();
     times.input = loaded.milliseconds_since(start);
@@ -78,13 +80,12 @@ class CudaBackend : public Backend {
   }
 
   void score(const Batch& batch) override {
-    load(batch, 0);
-    const cuda::NvtxRange range("score");
-    scoring_.launch(main_);
-    scores_.add(net_.logits(), net_.targets(), batch.samples, main_);
+    queue({batch, 0, &scoring_});
+    run_all_but(embeddings_.cache() != nullptr ? kBatchesAhead : 0);
   }
 
   double take_loss() override {
+    run_all_but(0);
     const cuda::NvtxRange range("wait for the loss");
     main_.synchronize();
     const double loss = loss_.to_host()[0];
@@ -92,14 +93,25 @@ class CudaBackend : public Backend {
     return loss;
   }
 
-  std::vector<float> positive_scores() override { return scores_.positives(main_); }
+  std::vector<float> positive_scores() override {
+    run_all_but(0);
+    return scores_.positives(main_);
+  }
 
   uint64_t count_wins(std::span<const float> positives) override {
+    run_all_but(0);
     const cuda::NvtxRange range("AUC");
     return scores_.count_wins(positives, main_);
   }
 
+  std::optional<TierReport> report_tiers() override {
+    if (embeddings_.cache() == nullptr) return std::nullopt;
+    run_all_but(0);
+    return embeddings_.cache()->report();
+  }
+
   Snapshot snapshot() override {
+    run_all_but(0);
     main_.synchronize();
     return {parameters_.snapshot(), embeddings_.snapshot()};
   }
@@ -110,9 +122,17 @@ class CudaBackend : public Backend {
     cuda::Event unpacked;
   };
 
+  struct Step {
+    Batch batch;
+    float rate = 0;
+    const cuda::Graph* graph = nullptr;
+    const Upload* upload = nullptr;
+  };
+
   /// Records on the host are copied while the steps before them run.
-  void load(Batch batch, float rate) {
+  void queue(Step step) {
     const cuda::NvtxRange range("input");
+    Batch& batch = step.batch;
     const Upload& upload = uploads_.at(batches_++ % uploads_.size());
     if (batch.samples > 0 && !is_on_gpu(batch.records)) {
       cuda::check(cudaStreamWaitEvent(copying_, upload.unpacked));
@@ -122,10 +142,38 @@ class CudaBackend : public Backend {
       copying_.synchronize();
       batch.records = upload.records.data();
     }
-    unpack(batch, static_cast<int>(words_), rate,
+    step.upload = &upload;
+    waiting_.push_back(step);
+    if (embeddings_.cache() == nullptr) return;
+    // Unpacking it again for its step takes under 1% of that, and saves a second set of buffers.
+    unpack_batch(step);
+    embeddings_.request_rows(overlapped_);
+  }
+
+  void run_all_but(size_t count) {
+    while (waiting_.size() > count) launch(load_next());
+  }
+
+  Step load_next() {
+    const Step step = waiting_.front();
+    waiting_.pop_front();
+    unpack_batch(step);
+    cuda::check(cudaEventRecord(step.upload->unpacked, main_));
+    if (RowCache* cache = embeddings_.cache()) cache->await(main_);
+    return step;
+  }
+
+  void unpack_batch(const Step& step) const {
+    unpack(step.batch, static_cast<int>(words_), step.rate,
            {net_.features(), net_.targets(), parameters_.rate()}, embeddings_.slot_columns(),
            main_);
-    cuda::check(cudaEventRecord(upload.unpacked, main_));
+  }
+
+  void launch(const Step& step) {
+    const bool scoring = step.graph == &scoring_;
+    const cuda::NvtxRange range(scoring ? "score" : "train");
+    step.graph->launch(main_);
+    if (scoring) scores_.add(net_.logits(), net_.targets(), step.batch.samples, main_);
   }
 
   void enqueue_step(Schedule& schedule, bool training) {
@@ -156,7 +204,8 @@ class CudaBackend : public Backend {
   Embeddings embeddings_;
   DenseNet net_;
   Scores scores_;
-  std::array<Upload, 4> uploads_;
+  std::array<Upload, kBatchesAhead + 2> uploads_;
+  std::deque<Step> waiting_;
   size_t batches_ = 0;
   std::vector<cuda::Buffer<int32_t>> resident_;
   cuda::Graph training_;

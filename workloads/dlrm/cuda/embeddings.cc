@@ -45,13 +45,18 @@ Embeddings::Embeddings(const BackendSettings& settings, int rank,
       collectives_(collectives),
       dim_(settings.spec.dim),
       rate_(dense.rate()),
-      rows_(routing_.owners[rank].slots * dim_),
+      rows_((settings.tiers ? settings.tiers->hot_rows : routing_.owners[rank].slots) * dim_),
       state_(rows_.size() * settings.spec.states()),
       replicated_rows_(dense.master(dense.layout().size)),
       replicated_gradients_(dense.gradient(dense.layout().size)),
       own_(routing_.owners[rank], settings.local_batch * settings.plan.ranks, dim_),
       replicated_(routing_.replicated, settings.local_batch, dim_) {
-  initialize_rows(settings.spec, routing_.owners[rank], settings.seed, rows_.data(), stream);
+  if (settings.tiers) {
+    cache_ = std::make_unique<RowCache>(settings, routing_.owners[rank], rows_.data(),
+                                        state_.data(), own_.slots.size());
+  } else {
+    initialize_rows(settings.spec, routing_.owners[rank], settings.seed, rows_.data(), stream);
+  }
   if (collectives_ != nullptr) allocate_exchanges(settings.local_batch, dense.element());
 
   std::vector<SlotColumn> columns;
@@ -86,17 +91,21 @@ void Embeddings::allocate_exchanges(int batch, cuda::Element element) {
   routes_ = cuda::Buffer<VectorRoute>(routes);
 }
 
+void Embeddings::request_rows(Schedule& schedule) const {
+  if (collectives_ != nullptr) exchange_slots(schedule);
+  cache_->request(std::span(own_.slots.data(), own_.slots.size()), schedule.main());
+}
+
 void Embeddings::look_up(const cuda::Matrix& x0, Schedule& schedule) const {
   const cuda::Stream& main = schedule.main();
   const auto pool_into = [&](const cuda::Matrix& pooled, const Lookups& lookups, const Rows& rows) {
     pool(rows, dim_, lookups.slots.data(), lookups.columns, lookups.bags, pooled, main);
   };
   if (collectives_ == nullptr) {
-    pool_into(x0, own_, {rows_.data()});
+    pool_into(x0, own_, own_rows());
   } else {
-    exchange(slots_by_owner_, own_slots_by_rank_, schedule);
-    main.wait_for(schedule.network());
-    pool_into(own_pooled_, own_, {rows_.data()});
+    exchange_slots(schedule);
+    pool_into(own_pooled_, own_, own_rows());
     exchange(own_pooled_by_rank_, pooled_by_owner_, schedule);
     pool_into(x0, replicated_, {replicated_rows_});
     main.wait_for(schedule.network());
@@ -126,9 +135,23 @@ void Embeddings::update(const cuda::Matrix& x0_gradient, Schedule& schedule) con
     replicated_.update.store_sums(x0_gradient, replicated_gradients_, main);
     schedule.tables().wait_for(schedule.network());
   }
-  own_.update.optimize(collectives_ != nullptr ? own_pooled_ : x0_gradient,
-                       {rows_.data(), state_.data()}, rate_, schedule.tables());
+  own_.update.optimize(collectives_ != nullptr ? own_pooled_ : x0_gradient, own_rows(), rate_,
+                       schedule.tables());
   schedule.count_as(&PhaseTimes::embeddings);
+}
+
+Parameters Embeddings::snapshot() const {
+  Parameters here{rows_.to_host(), state_.to_host()};
+  return cache_ ? cache_->snapshot(here) : here;
+}
+
+Rows Embeddings::own_rows() const {
+  return {rows_.data(), state_.data(), cache_ ? cache_->places() : nullptr};
+}
+
+void Embeddings::exchange_slots(Schedule& schedule) const {
+  exchange(slots_by_owner_, own_slots_by_rank_, schedule);
+  schedule.main().wait_for(schedule.network());
 }
 
 void Embeddings::exchange(const cuda::Collectives::Parts& outgoing,

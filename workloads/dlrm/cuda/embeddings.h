@@ -6,6 +6,7 @@
 #include "workloads/dlrm/cuda/kernels/sparse_update.h"
 #include "workloads/dlrm/cuda/kernels/transfer.h"
 #include "workloads/dlrm/cuda/kernels/unpack.h"
+#include "workloads/dlrm/cuda/row_cache.h"
 
 namespace mlbench::dlrm::gpu {
 
@@ -20,13 +21,18 @@ class Embeddings {
   /// Where unpack() is to put a batch's slots.
   const cuda::Buffer<SlotColumn>& slot_columns() const { return slot_columns_; }
 
+  /// Null unless the tables have tiers.
+  RowCache* cache() const { return cache_.get(); }
+  /// With tiers, sends for the rows of the batch just unpacked, ahead of its step.
+  void request_rows(Schedule& schedule) const;
+
   /// Leaves the pooled vectors in x0, complete on `main`.
   void look_up(const cuda::Matrix& x0, Schedule& schedule) const;
   void find_distinct_slots(Schedule& schedule) const;
   /// Updates this rank's own rows, and completes the replicated tables' gradients on `main`.
   void update(const cuda::Matrix& x0_gradient, Schedule& schedule) const;
 
-  Parameters snapshot() const { return {rows_.to_host(), state_.to_host()}; }
+  Parameters snapshot() const;
 
  private:
   /// A shard group's lookups for a number of samples.
@@ -40,6 +46,8 @@ class Embeddings {
     SparseUpdate update;
   };
 
+  Rows own_rows() const;
+  void exchange_slots(Schedule& schedule) const;
   void allocate_exchanges(int batch, cuda::Element element);
   void exchange(const cuda::Collectives::Parts& outgoing, const cuda::Collectives::Parts& incoming,
                 Schedule& schedule) const;
@@ -56,6 +64,7 @@ class Embeddings {
   Lookups own_;  ///< For all ranks' samples.
   Lookups replicated_;
   cuda::Buffer<SlotColumn> slot_columns_;
+  std::unique_ptr<RowCache> cache_;
 
   // For several ranks. The pooled buffers carry the gradients on the way back.
   cuda::Arena arena_;

@@ -12,6 +12,7 @@ namespace mlbench::dlrm::gpu {
 class Schedule {
  public:
   static constexpr int kMainUrgency = 3;
+  static constexpr int kHighestUrgency = 5;
 
   /// With `timed`, every role is played by `main`, one thing after another, and phases are timed.
   Schedule(const cuda::Stream& main, bool timed) : main_(main), timed_(timed) {}
@@ -44,7 +45,7 @@ class Schedule {
 
   const cuda::Stream& main_;
   bool timed_;
-  cuda::Stream network_{5};
+  cuda::Stream network_{kHighestUrgency};
   cuda::Stream bottom_mlp_{4};
   cuda::Stream weight_gradients_{2};
   cuda::Stream tables_{1};

@@ -6,11 +6,17 @@
 #include "support/text.h"
 #include "support/units.h"
 #include "workloads/dlrm/model/dense_layout.h"
+#include "workloads/dlrm/model/hot_rows.h"
 
 namespace mlbench::dlrm {
 namespace {
 
+/// The slot that a hot row's place holds, and its use.
+constexpr int64_t kBytesPerPlace = 8;
+
 int64_t bytes_per_row(const ModelSpec& spec) { return int64_t{spec.row_size()} * sizeof(float); }
+
+}  // namespace
 
 std::optional<ShardPlan> try_planning(const ModelSpec& spec, const Resources& resources,
                                       int64_t replicate_below_rows) {
@@ -34,8 +40,6 @@ std::optional<ShardPlan> try_planning(const ModelSpec& spec, const Resources& re
   }
   return plan;
 }
-
-}  // namespace
 
 Footprint footprint_of(const ModelSpec& spec, const ShardPlan& plan, const Resources& resources,
                        int rank) {
@@ -62,6 +66,35 @@ Footprint footprint_of(const ModelSpec& spec, const ShardPlan& plan, const Resou
                      keys * kBytesPerKey + resident};
 }
 
+Footprint tiered_footprint_of(const ModelSpec& spec, const ShardPlan& plan,
+                              const Resources& resources, int rank, int64_t hot_rows) {
+  constexpr int64_t kBytesPerMiss = 24;  // A slot and a place in each of three lists.
+  const int64_t in_flight = least_hot_rows(spec, plan.shards_of(rank), resources.padded_batch());
+  const int64_t directory = plan.rows_of(rank) * sizeof(uint32_t);
+  const int64_t moving = 2 * std::min<int64_t>(kRowsPerMove, in_flight) * bytes_per_row(spec);
+  return {.tables = hot_rows * (bytes_per_row(spec) + kBytesPerPlace),
+          .working = footprint_of(spec, plan, resources, rank).working + directory + moving +
+                     (kBatchesAhead + 1) * in_flight * kBytesPerMiss};
+}
+
+int64_t hot_rows_within_memory(const ModelSpec& spec, const ShardPlan& plan,
+                               const Resources& resources, int rank, int64_t most_bytes) {
+  const int64_t least = least_hot_rows(spec, plan.shards_of(rank), resources.padded_batch());
+  const std::string needed =
+      fmt::format("the batches in flight may need {} of rows on {} {}",
+                  format_bytes(least * bytes_per_row(spec)), resources.unit(), rank);
+  int64_t rows = plan.rows_of(rank);
+  if (most_bytes > 0) rows = std::min(rows, most_bytes / bytes_per_row(spec));
+  if (rows < least) throw InputError("{}; raise hot_rows_gb, or lower batch_size", needed);
+  if (resources.bytes_per_rank) {
+    const int64_t room =
+        *resources.bytes_per_rank - tiered_footprint_of(spec, plan, resources, rank, 0).working;
+    rows = std::min(rows, room / (bytes_per_row(spec) + kBytesPerPlace));
+  }
+  if (rows < least) throw InputError("{}, which has no room for them; lower batch_size", needed);
+  return rows;
+}
+
 ShardPlan plan_within_memory(const ModelSpec& spec, const Resources& resources,
                              int64_t replicate_below_rows) {
   if (auto plan = try_planning(spec, resources, replicate_below_rows)) return *plan;
@@ -69,24 +102,26 @@ ShardPlan plan_within_memory(const ModelSpec& spec, const Resources& resources,
   int64_t tables = 0;
   for (const Table& table : spec.tables) tables += table.rows * bytes_per_row(spec);
   if (!resources.bytes_per_rank)
-    throw InputError("a {} cannot hold over 2^31 rows", resources.unit);
+    throw InputError("a {} cannot hold over 2^31 rows", resources.unit());
 
   constexpr int64_t kMostTries = 64;
-  std::string advice = "lower max_table_rows or batch_size";
+  std::string advice = "lower max_table_rows or batch_size, or set ev_storage";
   const int64_t least = std::max<int64_t>(resources.ranks + 1,
                                           tables / std::max<int64_t>(*resources.bytes_per_rank, 1));
   Resources larger = resources;
   for (int64_t ranks = least; ranks < std::min<int64_t>(least + kMostTries, 1024); ++ranks) {
     larger.ranks = static_cast<int>(ranks);
     if (!try_planning(spec, larger, replicate_below_rows)) continue;
-    advice = fmt::format("it needs {} of that size, or a lower max_table_rows",
-                         count_of(ranks, resources.unit));
+    advice = fmt::format(
+        "it needs {} of that size, a lower max_table_rows, or an ev_storage for the rows that do "
+        "not fit",
+        count_of(ranks, resources.unit()));
     break;
   }
   throw InputError(
       "the model does not fit in memory: its tables take {} with their optimiser state, "
       "on {} with {} free{}; {}",
-      format_bytes(tables), count_of(resources.ranks, resources.unit),
+      format_bytes(tables), count_of(resources.ranks, resources.unit()),
       format_bytes(*resources.bytes_per_rank), resources.ranks > 1 ? " each" : "", advice);
 }
 

@@ -11,7 +11,7 @@ namespace {
 const ModelSpec kSpec = ModelSpec::mlperf();
 
 Resources h100s(int ranks) {
-  return {ranks, std::min(ranks, 8), 55'296, 2, 0, int64_t{80'000'000'000}, "GPU"};
+  return {ranks, std::min(ranks, 8), 55'296, 2, 0, int64_t{80'000'000'000}, true};
 }
 
 class MlperfPlan : public testing::TestWithParam<int> {

@@ -1,8 +1,12 @@
 #include "workloads/dlrm/testing/backend_suite.h"
 
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "support/error.h"
 #include "workloads/dlrm/auc.h"
 #include "workloads/dlrm/data/synthetic.h"
 #include "workloads/dlrm/data/testing.h"
@@ -72,7 +76,7 @@ void expect_near(const Tensors& actual, const Tensors& expected, double toleranc
 class Subject {
  public:
   Subject(const BackendUnderTest& kind, const Ranks& ranks, const ModelSpec& spec, int global_batch,
-          bool freeze_tables = false)
+          bool freeze_tables = false, std::optional<TierSettings> tiers = {})
       : ranks_(ranks),
         batching_{global_batch, ranks.rank(), ranks.size()},
         settings_{spec,
@@ -80,9 +84,10 @@ class Subject {
                   batching_.local_batch(),
                   kind.precision,
                   freeze_tables,
-                  7},
+                  7,
+                  std::move(tiers)},
         device_(kind.open(ranks)),
-        backend_(device_->make_backend(settings_)) {}
+        backend_(make_backend()) {}
 
   Backend& backend() { return *backend_; }
   void train(const Records& records) {
@@ -105,6 +110,16 @@ class Subject {
   }
 
  private:
+  /// Tiers get the fewest hot rows that will do, and as many more as they name.
+  std::unique_ptr<Backend> make_backend() {
+    if (settings_.tiers) {
+      const std::vector<Shard> own = settings_.plan.shards_of(ranks_.rank());
+      settings_.tiers->hot_rows +=
+          least_hot_rows(settings_.spec, own, int64_t{settings_.local_batch} * ranks_.size());
+    }
+    return device_->make_backend(settings_);
+  }
+
   Tensors name_all(const std::vector<float>& dense, const std::vector<float>& own_rows) const {
     const ModelSpec& spec = settings_.spec;
     const DenseLayout layout(spec);
@@ -296,6 +311,73 @@ TEST_P(BackendSuite, TimedAndResidentStepsGiveTheSameBits) {
         0);
   }
   EXPECT_TRUE(other.model().weights == expected.weights);
+}
+
+TEST_P(BackendSuite, TiersChangeNoBitOfTheModel) {
+  constexpr int kBatch = 24;
+  const std::vector<Table> tables = {{3, 2}, {1500, 6}, {900, 1}, {2500, 9}};
+  ModelSpec dcn = kMixed;
+  dcn.tables = tables;
+  const TierSettings tight{.rows_per_move = 50};
+  const TierSettings roomier{.hot_rows = 300, .store = {.cache_size_gb = 5e-5}, .threads = 2};
+  for (const auto& [spec, tiers] :
+       {std::pair(dcn, tight), std::pair(like_sok(tables, 16), roomier)}) {
+    Subject whole(GetParam(), Ranks::world(), spec, kBatch);
+    Subject tiered(GetParam(), Ranks::world(), spec, kBatch, false, tiers);
+    const auto data = make_synthetic(tables, {.skew = 0.6}, 0, 100'000);
+    for (int step = 0; step < 90; ++step) {
+      const Records records = words_of(*data, int64_t{step} * kBatch, step % 17 == 5 ? 7 : kBatch);
+      for (Subject* subject : {&whole, &tiered}) {
+        if (step % 10 < 8) {
+          subject->backend().train(subject->share_of(records), rate_of(spec) / 10);
+        } else {
+          subject->backend().score(subject->share_of(records));
+        }
+      }
+    }
+    EXPECT_EQ(tiered.backend().positive_scores(), whole.backend().positive_scores());
+    EXPECT_TRUE(std::isfinite(tiered.take_loss()));
+    const Model expected = whole.model();
+    const Model actual = tiered.model();
+    EXPECT_TRUE(actual.weights == expected.weights);
+    EXPECT_TRUE(actual.state == expected.state);
+    EXPECT_GT(Ranks::world().total<uint64_t>(tiered.backend().report_tiers()->counts.fetched),
+              1000);
+  }
+}
+
+TEST_P(BackendSuite, TiersCountEachBatchsDistinctRowsOnce) {
+  const ModelSpec spec = like_sok({{5000, 4}}, 8);
+  Subject subject(GetParam(), Ranks::alone(), spec, 16, false, TierSettings());
+  const auto data = make_synthetic(spec.tables, {}, 0, 100'000);
+  std::set<int32_t> touched;
+  int64_t distinct = 0;
+  for (int64_t step = 0; step < 40; ++step) {
+    const Records records = words_of(*data, step * 16, 16);
+    std::set<int32_t> ids;
+    for (size_t word = 0; word < records.size(); ++word) {
+      if (word % record_words(spec.tables) >= kFirstIdWord) ids.insert(records[word]);
+    }
+    distinct += std::ssize(ids);
+    touched.merge(ids);
+    subject.train(records);
+  }
+  const TierReport report = subject.backend().report_tiers().value();
+  EXPECT_EQ(report.counts.total(), distinct);
+  EXPECT_EQ(report.counts.created, touched.size());
+  EXPECT_EQ(report.hot_rows(), (kBatchesAhead + 1) * 16 * 4);
+}
+
+TEST_P(BackendSuite, AFullStoreIsAnError) {
+  const ModelSpec spec = like_sok({{100'000, 8}}, 64);
+  Subject subject(GetParam(), Ranks::alone(), spec, 32, false,
+                  TierSettings{.store = {.size_gb = 1e-4}});
+  const auto data = make_synthetic(spec.tables, {.skew = 0}, 0, 100'000);
+  const auto overfill = [&] {
+    for (int64_t step = 0; step < 20; ++step) subject.train(words_of(*data, step * 32, 32));
+    subject.backend().report_tiers();
+  };
+  EXPECT_THAT(overfill, testing::ThrowsMessage<Error>(testing::HasSubstr("ev_storage_size_gb")));
 }
 
 TEST_P(BackendSuite, AucCountsEveryPairOnceWithTiesAsHalves) {

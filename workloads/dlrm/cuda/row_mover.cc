@@ -1,0 +1,82 @@
+#include "workloads/dlrm/cuda/row_mover.h"
+
+#include <algorithm>
+
+#include "workloads/dlrm/cuda/schedule.h"
+
+namespace mlbench::dlrm::gpu {
+
+template <typename T>
+RowMover::Pinned<T>::Pinned(int64_t size) {
+  void* memory = nullptr;
+  cuda::check(cudaMallocHost(&memory, std::max<int64_t>(size, 1) * sizeof(T)));
+  data.reset(static_cast<T*>(memory));
+}
+
+RowMover::Lane::Lane(int64_t most_rows, int64_t values)
+    : slots(most_rows), on_host(values), on_gpu(values) {}
+
+RowMover::RowMover(const BackendSettings& settings, const ShardGroup& group, const Rows& rows,
+                   int64_t most_rows)
+    : dim_(settings.spec.dim),
+      row_size_(settings.spec.row_size()),
+      rows_per_move_(
+          static_cast<int>(std::clamp<int64_t>(most_rows, 1, settings.tiers->rows_per_move))),
+      rows_(rows),
+      origins_(origins_of(settings.spec, group, settings.seed)),
+      stream_(Schedule::kHighestUrgency),
+      out_(most_rows, rows_per_move_ * row_size_),
+      in_(most_rows, rows_per_move_ * row_size_),
+      cold_(settings, group) {}
+
+MoveCounts RowMover::run(const Errands& errands, const cuda::Event& assigned,
+                         const cuda::Event& arrived, const std::function<void()>& on_their_way) {
+  cuda::check(cudaStreamWaitEvent(stream_, assigned));
+  copy(counts_.data.get(), errands.counts, sizeof(MoveCounts));
+  stream_.synchronize();
+  const MoveCounts counts = *counts_.data;
+  copy(out_.slots.data.get(), errands.leaving.slots, counts.leaving * sizeof(uint32_t));
+  copy(in_.slots.data.get(), errands.returning.slots, counts.returning * sizeof(uint32_t));
+  stream_.synchronize();
+
+  // Every row that leaves is packed before any arrives in its place. The last piece, usually the
+  // only one, crosses the bus while the store is read, and is stored while the others cross it.
+  int last = 0;
+  for (; counts.leaving - last > rows_per_move_; last += rows_per_move_) {
+    start_leaving(errands.leaving, last, rows_per_move_);
+    finish_leaving(last, rows_per_move_);
+  }
+  if (counts.leaving > 0) start_leaving(errands.leaving, last, counts.leaving - last);
+  create_rows(origins_, errands.fresh, counts.fresh, dim_, rows_, stream_);
+  for (int begin = 0; begin < counts.returning; begin += rows_per_move_)
+    bring_back(errands.returning, begin, std::min(rows_per_move_, counts.returning - begin));
+  cuda::check(cudaEventRecord(arrived, stream_));
+  on_their_way();
+  if (counts.leaving > 0) finish_leaving(last, counts.leaving - last);
+  return counts;
+}
+
+void RowMover::copy(void* to, const void* from, size_t bytes) const {
+  if (bytes > 0) cuda::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
+}
+
+void RowMover::start_leaving(const Moves& moves, int begin, int count) {
+  pack_rows(rows_, dim_, moves.places + begin, count, out_.on_gpu.data(), stream_);
+  copy(out_.on_host.data.get(), out_.on_gpu.data(), count * row_size_ * sizeof(float));
+  cuda::check(cudaEventRecord(out_.copied, stream_));
+}
+
+void RowMover::finish_leaving(int begin, int count) {
+  cuda::check(cudaEventSynchronize(out_.copied));
+  cold_.put({out_.slots.data.get() + begin, static_cast<size_t>(count)}, out_.on_host.data.get());
+}
+
+void RowMover::bring_back(const Moves& moves, int begin, int count) {
+  cuda::check(cudaEventSynchronize(in_.copied));
+  cold_.take({in_.slots.data.get() + begin, static_cast<size_t>(count)}, in_.on_host.data.get());
+  copy(in_.on_gpu.data(), in_.on_host.data.get(), count * row_size_ * sizeof(float));
+  cuda::check(cudaEventRecord(in_.copied, stream_));
+  unpack_rows(in_.on_gpu.data(), moves.places + begin, count, dim_, rows_, stream_);
+}
+
+}  // namespace mlbench::dlrm::gpu
