@@ -8,6 +8,8 @@
 #include <functional>
 #include <span>
 
+#include "support/error.h"
+
 namespace mlbench::store {
 
 using Key = uint64_t;
@@ -47,6 +49,12 @@ using RowRefs = std::span<const RowRef>;
 /// Gets the rows of a batch, some at a time, and has them to itself. A repeated key comes as often
 /// as it was named, in order. It must neither throw nor call the store.
 using Visitor = std::function<void(RowRefs)>;
+
+/// Throws Error unless `rows` has this many floats for each key.
+inline void expect_rows(Keys keys, std::span<const float> rows, size_t floats) {
+  if (rows.size() == keys.size() * floats) return;
+  throw Error("a batch has {} floats where {} belong", rows.size(), keys.size() * floats);
+}
 
 inline void prefetch(const float* data, size_t floats) {
   constexpr size_t kLine = 64 / sizeof(float);

@@ -18,12 +18,11 @@ uint32_t next_capacity(uint32_t capacity, double phase) {
 
 }  // namespace
 
-KeyIndex::KeyIndex() {
+KeyIndex::KeyIndex(Growth growth) : growth_(growth) {
   for (Segment& segment : segments_) segment.resize(1);
 }
 
 void KeyIndex::Segment::resize(uint32_t new_capacity) {
-  claim_dram(int64_t{new_capacity - capacity} * static_cast<int64_t>(sizeof(Slot)));
   std::vector<Slot> old(new_capacity);
   slots.swap(old);
   capacity = new_capacity;
@@ -38,7 +37,9 @@ void KeyIndex::set(Key key, uint32_t value) {
   uint32_t i = segment.probe(key);
   if (segment.slots[i].value == kAbsent) {
     if (segment.used >= uint64_t{segment.capacity} * 3 / 4) {
-      segment.resize(next_capacity(segment.capacity, 1.0 * number / kSegments));
+      const uint32_t capacity = next_capacity(segment.capacity, 1.0 * number / kSegments);
+      if (growth_ == Growth::kClaimsDram) claim_dram((capacity - segment.capacity) * sizeof(Slot));
+      segment.resize(capacity);
       i = segment.probe(key);
     }
     ++segment.used;

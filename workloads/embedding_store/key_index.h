@@ -15,7 +15,11 @@ class KeyIndex {
   /// The value of no key.
   static constexpr uint32_t kAbsent = UINT32_MAX;
 
-  KeyIndex();
+  /// Whether growth asks claim_dram(), and so may throw.
+  enum class Growth { kClaimsDram, kAlreadyClaimed };
+
+  KeyIndex() : KeyIndex(Growth::kClaimsDram) {}
+  explicit KeyIndex(Growth growth);
 
   uint32_t find(Key key) const {
     const Segment& segment = segments_[segment_of(key)];
@@ -85,6 +89,7 @@ class KeyIndex {
   }
 
   std::array<Segment, kSegments> segments_;
+  Growth growth_;
 };
 
 }  // namespace mlbench::store

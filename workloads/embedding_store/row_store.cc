@@ -1,8 +1,12 @@
 #include "workloads/embedding_store/row_store.h"
 
+#include <cmath>
+
 #include "support/error.h"
-#include "workloads/embedding_store/memory_storage.h"
 #include "workloads/embedding_store/row_copier.h"
+#include "workloads/embedding_store/storage/cached_storage.h"
+#include "workloads/embedding_store/storage/memory_storage.h"
+#include "workloads/embedding_store/storage/ssd_storage.h"
 #include "workloads/embedding_store/striped.h"
 
 namespace mlbench::store {
@@ -10,21 +14,28 @@ namespace {
 
 constexpr int kMostRowFloats = 1 << 18;
 
+int64_t bytes_in(double gigabytes) { return std::llround(gigabytes * 1e9); }
+
 /// Each shard holds back some space, so a very small store or cache has fewer.
 int count_shards(const StoreSettings& settings, size_t row_bytes) {
   double shards = settings.size_gb * 1e9 / std::max(64.0 * row_bytes, 65536.0);
   if (settings.cache_size_gb > 0)
-    shards = std::min(shards, settings.cache_size_gb * 1e9 / (64.0 * (row_bytes + 64)));
+    shards = std::min(shards,
+                      settings.cache_size_gb * 1e9 / (64.0 * (row_bytes + kBytesBesideCachedRow)));
   return static_cast<int>(std::bit_floor<unsigned>(std::clamp<double>(shards, 1, kMostStripes)));
 }
 
 std::unique_ptr<Storage> open_storage(const StoreSettings& settings, StorageShape shape) {
-  if (settings.storage != "dram") throw InputError("ev_storage {} is not built", settings.storage);
+  if (settings.storage == "ssd") return make_ssd_storage(settings.folder(), settings.io, shape);
+#if MLBENCH_HAVE_LIBPMEM
+  if (settings.storage == "pmem_libpmem")
+    return make_memory_storage(open_libpmem(settings.folder()), shape);
+#endif
+#if MLBENCH_HAVE_MEMKIND
+  if (settings.storage == "pmem_memkind")
+    return make_memory_storage(open_memkind(settings.folder()), shape);
+#endif
   return make_memory_storage(open_dram(), shape);
-}
-
-void expect_size(const char* what, size_t size, size_t wanted) {
-  if (size != wanted) throw Error("a batch has {} {} where {} belong", size, what, wanted);
 }
 
 }  // namespace
@@ -36,13 +47,21 @@ struct RowStore::Parts {
 
 RowStore::RowStore(const StoreSettings& settings, int row_floats) : row_floats_(row_floats) {
   settings.validate();
+  settings.check_folder();
   expect_range("the floats in a row", row_floats, 1, kMostRowFloats);
   const size_t row_bytes = row_floats * sizeof(float);
   const StorageShape shape{.row_bytes = row_bytes,
-                           .most_bytes = static_cast<int64_t>(settings.size_gb * 1e9),
+                           .most_bytes = bytes_in(settings.size_gb),
                            .shards = count_shards(settings, row_bytes)};
+  std::unique_ptr<Storage> storage = open_storage(settings, shape);
+  if (settings.cache_size_gb > 0) {
+    const CachePolicy policy =
+        settings.cache_policy == "lfu" ? CachePolicy::kLfu : CachePolicy::kLru;
+    storage = make_cached_storage(std::move(storage), policy,
+                                  {row_bytes, bytes_in(settings.cache_size_gb), shape.shards});
+  }
   parts_ = std::make_unique<Parts>(
-      Parts{open_storage(settings, shape), Striped<std::unique_ptr<Shard>>(shape.shards)});
+      Parts{std::move(storage), Striped<std::unique_ptr<Shard>>(shape.shards)});
   parts_->shards.for_each([&](auto& shard) { shard = parts_->storage->make_shard(); });
 }
 
@@ -63,7 +82,7 @@ void RowStore::visit(Keys keys, Access access, const Visitor& visitor) {
 
 void RowStore::put(Keys keys, std::span<const float> rows) {
   const size_t floats = row_floats_;
-  expect_size("floats", rows.size(), keys.size() * floats);
+  expect_rows(keys, rows, floats);
   const RowCopier copier(floats, keys.size());
   visit(keys, kOverwrite, [&](RowRefs refs) {
     copier.copy(
@@ -75,8 +94,9 @@ void RowStore::put(Keys keys, std::span<const float> rows) {
 size_t RowStore::copy_out(Keys keys, Access access, std::span<float> rows,
                           std::span<uint8_t> found) {
   const size_t floats = row_floats_;
-  expect_size("floats", rows.size(), keys.size() * floats);
-  expect_size("flags", found.size(), keys.size());
+  expect_rows(keys, rows, floats);
+  if (found.size() != keys.size())
+    throw Error("a batch has {} flags for {} keys", found.size(), keys.size());
   std::fill(found.begin(), found.end(), 0);
   const RowCopier copier(floats, keys.size());
   size_t count = 0;
@@ -133,7 +153,8 @@ const Medium& RowStore::medium() const { return parts_->storage->medium(); }
 Usage RowStore::usage() const {
   Usage usage;
   parts_->shards.for_each([&](const auto& shard) { shard->add_usage(usage); });
-  usage.storage.bytes = parts_->storage->bytes();
+  parts_->storage->add_usage(usage);
+  usage.payload_bytes = usage.rows() * row_floats_ * int64_t{sizeof(float)};
   return usage;
 }
 

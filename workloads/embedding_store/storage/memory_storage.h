@@ -1,7 +1,7 @@
 #pragma once
 
-#include "workloads/embedding_store/memory.h"
-#include "workloads/embedding_store/shard.h"
+#include "workloads/embedding_store/storage/memory.h"
+#include "workloads/embedding_store/storage/shard.h"
 
 namespace mlbench::store {
 

@@ -1,9 +1,9 @@
-#include "workloads/embedding_store/memory_storage.h"
+#include "workloads/embedding_store/storage/memory_storage.h"
 
 #include <bit>
 
-#include "workloads/embedding_store/block_pool.h"
 #include "workloads/embedding_store/key_index.h"
+#include "workloads/embedding_store/storage/block_pool.h"
 
 namespace mlbench::store {
 namespace {
@@ -41,7 +41,7 @@ class MemoryStorage final : public Storage {
   }
 
   const Medium& medium() const override { return medium_; }
-  int64_t bytes() const override { return pool_.provided_bytes(); }
+  void add_usage(Usage& usage) const override { usage.storage.bytes += pool_.provided_bytes(); }
 
   std::byte* address(uint32_t block) const {
     return extents_[block >> extent_shift_] + (block & (extent_blocks() - 1)) * shape_.block_bytes;

@@ -1,4 +1,4 @@
-#include "workloads/embedding_store/block_pool.h"
+#include "workloads/embedding_store/storage/block_pool.h"
 
 #include <algorithm>
 

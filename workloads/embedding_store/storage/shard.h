@@ -29,7 +29,8 @@ class Storage {
   /// holds no shard and so keeps nobody waiting.
   virtual void with_room_for(size_t /*rows*/, const std::function<void()>& work) { work(); }
   virtual const Medium& medium() const = 0;
-  virtual int64_t bytes() const = 0;
+  /// Adds what its shards do not.
+  virtual void add_usage(Usage& usage) const = 0;
 };
 
 struct StorageShape {

@@ -9,7 +9,7 @@
 #include "support/error.h"
 #include "support/units.h"
 #include "workloads/embedding_store/dram_guard.h"
-#include "workloads/embedding_store/memory.h"
+#include "workloads/embedding_store/storage/memory.h"
 
 namespace mlbench::store {
 namespace {

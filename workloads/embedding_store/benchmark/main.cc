@@ -1,0 +1,93 @@
+// mlbench-embedding-store: DeepRec's benchmark of embedding variables, on any number of MPI ranks.
+
+#include <omp.h>
+
+#include <thread>
+
+#include "support/error.h"
+#include "support/process.h"
+#include "workloads/common/watchdog.h"
+#include "workloads/embedding_store/benchmark/forecast.h"
+#include "workloads/embedding_store/benchmark/results.h"
+
+namespace mlbench::store {
+namespace {
+
+constexpr const char* kProgram = "mlbench-embedding-store";
+
+/// Gives this rank its share of the host's CPUs, and returns the most threads that any rank has.
+int choose_threads(const Ranks& ranks, const HostShare& host) {
+  if (!environment_variable("OMP_NUM_THREADS")) {
+    const int share = static_cast<int>(std::thread::hardware_concurrency()) / host.count;
+    omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
+  }
+  const auto threads = static_cast<float>(omp_get_max_threads());
+  const std::vector<float> all = ranks.concatenate({&threads, 1});
+  return static_cast<int>(*std::max_element(all.begin(), all.end()));
+}
+
+/// Returns each step's time, which leaves out the reading of its samples.
+std::vector<double> train(const Options& options, const Samples& samples, Model& model,
+                          const Ranks& ranks, const mllog::Writer& log, Watchdog& watchdog) {
+  std::vector<Key> keys(static_cast<size_t>(options.batch_size) * samples.columns());
+  std::vector<double> seconds;
+  const int steps_between_reports = std::max(options.num_steps / 10, 1);
+  for (int64_t step = 1; step <= options.num_steps; ++step) {
+    samples.read(((step - 1) * ranks.size() + ranks.rank()) * options.batch_size, keys);
+    ranks.barrier();
+    const Stopwatch watch;
+    const double own_loss = model.step(keys);
+    const double loss = ranks.total(own_loss);  // So the step ends with its slowest rank.
+    seconds.push_back(watch.seconds());
+    watchdog.note_progress();
+    if (step % steps_between_reports == 0 || step == options.num_steps)
+      log.event(mllog::kStatsKey, mllog::Object{{"train_loss", loss}}, {{"step", step}});
+  }
+  return seconds;
+}
+
+int run(const Options& options, const Ranks& ranks) {
+  const mllog::Writer log(ranks.is_first() ? stdout : nullptr);
+  log.start("init_start");
+  options.validate();
+  Watchdog watchdog(kProgram, ranks, Seconds(options.timeout));
+  const auto note_progress = [&] { watchdog.note_progress(); };
+  const std::unique_ptr<Samples> samples = open_samples(options);
+  const HostShare host = share_of_host(ranks);
+  const int threads = choose_threads(ranks, host);
+  log.comment(trim(Forecast(options, *samples, ranks.size(), host.hosts).describe()));
+  log.event("seed", options.seed);
+  log.event("global_batch_size", int64_t{options.batch_size} * ranks.size());
+  log.event(mllog::kProvenanceKey,
+            mllog::Object{{"mpi", mpi_version()}, {"compiler", __VERSION__}, {"threads", threads}});
+  if (options.use_mock_data) log.event(mllog::kCaveatKey, "synthetic data");
+
+  Model model(options, samples->key_count(), ranks, threads, note_progress);
+  log_media(log, ranks, model.medium());
+  log.stop("init_stop");
+  log.start("run_start");
+  std::vector<double> seconds = train(options, *samples, model, ranks, log, watchdog);
+  log.stop("run_stop", {{"status", "success"}});
+  log_results(log, ranks, options, model, std::move(seconds));
+  log.event("weights_checksum", fmt::format("{:016x}", ranks.total(model.checksum(note_progress))));
+  return 0;
+}
+
+}  // namespace
+}  // namespace mlbench::store
+
+int main(int argc, char** argv) {
+  using namespace mlbench;
+  return report_errors(store::kProgram, [&] {
+    store::Options options;
+    CommandLine line(store::kProgram, "Times embedding tables in a store, alone or under MPI.");
+    line.set_examples(
+        {"mlbench-embedding-store --num-mock-cols 10 --num-steps 50 --ev-storage ssd"});
+    store::add_options(line, options);
+    line.set_action([&] {
+      return run_ranks(store::kProgram,
+                       [&](const Ranks& ranks) { return store::run(options, ranks); });
+    });
+    return line.run({argv + 1, argv + argc});
+  });
+}

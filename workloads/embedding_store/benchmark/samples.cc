@@ -1,0 +1,152 @@
+#include "workloads/embedding_store/benchmark/samples.h"
+
+#include <cmath>
+
+#include "support/error.h"
+#include "workloads/dlrm/data/batch_stream.h"
+#include "workloads/dlrm/data/criteo_text.h"
+#include "workloads/dlrm/data/open.h"
+#include "workloads/dlrm/model/random.h"
+
+namespace mlbench::store {
+namespace {
+
+/// An id depends only on the seed, its sample and its column, so not on who draws it.
+class MockSamples final : public Samples {
+ public:
+  explicit MockSamples(const Options& options)
+      : columns_(options.num_mock_cols),
+        ids_(options.use_ev_var ? options.batch_size * options.max_mock_id_amplify
+                                : options.mock_vocabulary_size),
+        skew_(options.mock_skew),
+        seed_(options.seed),
+        total_mass_(mass_below(static_cast<double>(ids_))) {}
+
+  int columns() const override { return columns_; }
+  Key key_count() const override { return columns_ * ids_; }
+
+  void read(int64_t first, std::span<Key> keys) const override {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const uint64_t bits = dlrm::random_bits(seed_, first * columns_ + i);
+      keys[i] = i % columns_ * ids_ + (skew_ == 0 ? bits % ids_ : skewed_id(bits));
+    }
+  }
+
+  /// Sums over ranges of ids whose chances are nearly alike.
+  std::optional<double> distinct_keys_in(double samples) const override {
+    double distinct = 0;
+    for (Key first = 0, last = 0; first < ids_; first = last) {
+      last = std::min(ids_, first + first / 64 + 1);
+      const auto width = static_cast<double>(last - first);
+      const double chance = (mass_below(last) - mass_below(first)) / total_mass_ / width;
+      distinct -= width * std::expm1(samples * std::log1p(-std::min(chance, 1.0)));
+    }
+    return columns_ * distinct;
+  }
+
+  std::string describe() const override {
+    return fmt::format("mock, with ids below {}, {}", ids_,
+                       skew_ == 0 ? "uniform" : fmt::format("by a power law of {}", skew_));
+  }
+
+ private:
+  /// The integral of (1 + x)^-skew from 0.
+  double mass_below(double id) const {
+    return skew_ == 1 ? std::log1p(id) : std::expm1((1 - skew_) * std::log1p(id)) / (1 - skew_);
+  }
+
+  Key skewed_id(uint64_t bits) const {
+    const double mass = dlrm::unit_interval(bits) * total_mass_;
+    const double id = std::expm1(skew_ == 1 ? mass : std::log1p(mass * (1 - skew_)) / (1 - skew_));
+    return static_cast<Key>(std::min(id, static_cast<double>(ids_ - 1)));
+  }
+
+  const int columns_;
+  const Key ids_;
+  const double skew_;
+  const uint64_t seed_;
+  const double total_mass_;
+};
+
+/// A folder that has one of the usual training files stands for that file.
+Path training_data_in(const Path& place) {
+  for (const char* name : {"train_data.bin", "train.csv", "train.txt", "train.tsv"}) {
+    std::error_code ignored;
+    if (fs::is_regular_file(place / name, ignored)) return place / name;
+  }
+  return place;
+}
+
+dlrm::OpenedData open_criteo(const Path& place) {
+  std::vector<dlrm::Table> tables = dlrm::ModelSpec::mlperf().tables;
+  // Text has one id in a column, and we want no bags made of it.
+  if (fs::is_regular_file(place) && dlrm::looks_like_text(place)) {
+    for (dlrm::Table& table : tables) table.hot = 1;
+  }
+  return dlrm::open_data(place, {}, tables);
+}
+
+/// The first id of each bag is the one that the click logs have.
+class CriteoSamples final : public Samples {
+ public:
+  explicit CriteoSamples(const Options& options)
+      : data_(open_criteo(training_data_in(options.data_dir))) {
+    int word = dlrm::kFirstIdWord;
+    for (const dlrm::Table& table : data_.train->tables()) {
+      columns_.push_back({word, key_count_});
+      word += table.hot;
+      key_count_ += table.rows * (options.use_ev_var ? 1 : options.vocabulary_amplify_factor);
+    }
+  }
+
+  int columns() const override { return static_cast<int>(columns_.size()); }
+  Key key_count() const override { return key_count_; }
+
+  void read(int64_t first, std::span<Key> keys) const override {
+    const dlrm::Dataset& data = *data_.train;
+    const int words = dlrm::record_words(data.tables());
+    for (auto key = keys.begin(); key != keys.end();) {
+      first %= data.samples();
+      const auto count = static_cast<int>(
+          std::min<int64_t>((keys.end() - key) / columns(), data.samples() - first));
+      const dlrm::HostBuffer buffer = dlrm::allocate_host_buffer(data.buffer_bytes(count));
+      const int32_t* record = data.read(first, count, buffer.get());
+      for (int i = 0; i < count; ++i, record += words) {
+        for (const Column& column : columns_) *key++ = column.first_key + record[column.word];
+      }
+      first += count;
+    }
+  }
+
+  std::string describe() const override {
+    return fmt::format("{}, with {}", data_.format, count_of(data_.train->samples(), "sample"));
+  }
+
+ private:
+  struct Column {
+    int word;
+    Key first_key;
+  };
+
+  const dlrm::OpenedData data_;
+  std::vector<Column> columns_;
+  Key key_count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Samples> open_samples(const Options& options) {
+  options.validate();
+  std::unique_ptr<Samples> samples;
+  if (options.use_mock_data) {
+    samples = std::make_unique<MockSamples>(options);
+  } else {
+    samples = std::make_unique<CriteoSamples>(options);
+  }
+  // MPI counts the bytes of a message in an int.
+  expect_range("batch_size x columns x dim_size",
+               1.0 * options.batch_size * samples->columns() * options.dim_size, 1, 5e8);
+  return samples;
+}
+
+}  // namespace mlbench::store

@@ -1,0 +1,159 @@
+// Persistent or CXL memory that the kernel shows as a NUMA node, through memkind. A host that has
+// none gets memkind's file-backed heap, and the medium says so.
+
+#include <memkind.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <vector>
+
+#include "support/error.h"
+#include "support/text.h"
+#include "support/units.h"
+#include "workloads/embedding_store/dram_guard.h"
+#include "workloads/embedding_store/storage/memory.h"
+#include "workloads/embedding_store/storage/scratch_file.h"
+
+namespace mlbench::store {
+namespace {
+
+/// Null if the heap is exhausted.
+std::byte* allocate(memkind_t kind, size_t bytes) {
+  void* start = nullptr;
+  const bool ok = memkind_posix_memalign(kind, &start, getpagesize(), bytes) == 0;
+  return ok ? static_cast<std::byte*>(start) : nullptr;
+}
+
+/// The node of a page, which this faults in; -1 if the kernel will not say.
+int node_of(std::byte* page) {
+  constexpr int kNodeAtAddress = 3;  // MPOL_F_NODE | MPOL_F_ADDR
+  *page = {};
+  int node = -1;
+  return syscall(SYS_get_mempolicy, &node, nullptr, 0, page, kNodeAtAddress) == 0 ? node : -1;
+}
+
+/// MEMKIND_DAX_KMEM_NODES can name any node, so we look for the device behind it.
+bool is_dax_node(int node) {
+  for (const Path& device : list_folder("/sys/bus/dax/devices")) {
+    std::error_code error;
+    if (fs::read_symlink(device / "driver", error).filename() != "kmem") continue;
+    if (parse_integer(trim(try_read_file(device / "target_node").value_or(""))) == node)
+      return true;
+  }
+  return false;
+}
+
+/// Free pages and the page cache, which the kernel would drop.
+std::optional<int64_t> available_on(int node) {
+  const auto text = try_read_file(fmt::format("/sys/devices/system/node/node{}/meminfo", node));
+  if (!text) return std::nullopt;
+  int64_t bytes = 0;
+  for (const std::string_view line : split(*text, '\n')) {
+    for (const std::string_view name : {" MemFree:", " Active(file):", " Inactive(file):"}) {
+      const size_t at = line.find(name);
+      if (at == std::string::npos) continue;
+      bytes += 1024 * parse_integer(split(trim(line.substr(at + name.size())), ' ')[0]).value_or(0);
+    }
+  }
+  return bytes;
+}
+
+class NumaNode final : public Memory {
+ public:
+  NumaNode() : node_(node_of(extend(getpagesize()))) {}
+
+  ~NumaNode() override {
+    for (std::byte* block : blocks_) memkind_free(MEMKIND_DAX_KMEM, block);
+  }
+
+  std::byte* map(size_t bytes) override {
+    // The pages are bound to their node, and the kernel kills whoever asks it for too many.
+    constexpr int64_t kMargin = int64_t{256} << 20;
+    const std::optional<int64_t> left = available_on(node_);
+    if (left && *left < static_cast<int64_t>(bytes) + kMargin) {
+      throw Error("the embedding store has filled NUMA node {}: only {} is left", node_,
+                  format_bytes(*left));
+    }
+    return extend(bytes);
+  }
+
+  void populate(std::span<std::byte> part) override {
+    claim_dram(std::ssize(part));  // A control group counts this node as it does any other.
+    populate_at_once(part);
+  }
+
+  Medium medium() const override {
+    if (is_dax_node(node_))
+      return {fmt::format("persistent or CXL memory, as NUMA node {}", node_)};
+    return {fmt::format("NUMA node {}, which has no DAX device behind it", node_),
+            "ordinary memory, not persistent memory"};
+  }
+
+ private:
+  std::byte* extend(size_t bytes) {
+    std::byte* block = allocate(MEMKIND_DAX_KMEM, bytes);
+    if (block == nullptr)
+      throw Error("the embedding store cannot get {} more from memkind", format_bytes(bytes));
+    return blocks_.emplace_back(block);
+  }
+
+  std::vector<std::byte*> blocks_;
+  const int node_;
+};
+
+/// memkind unlinks its file at once, and reserves the space of what it maps.
+class FileHeap final : public Memory {
+ public:
+  explicit FileHeap(Path folder) : folder_(std::move(folder)), home_(home_for_mapping(folder_)) {
+    if (const int code = memkind_create_pmem(folder_.c_str(), 0, &kind_)) {
+      std::array<char, MEMKIND_ERROR_MESSAGE_SIZE> cause{};
+      memkind_error_message(code, cause.data(), cause.size());
+      throw InputError("memkind cannot use ev_storage_path {}: {}", folder_.string(), cause.data());
+    }
+  }
+
+  ~FileHeap() override {
+    for (std::byte* block : blocks_) memkind_free(kind_, block);
+    memkind_destroy_kind(kind_);
+  }
+
+  std::byte* map(size_t bytes) override {
+    // The heap's file grows in steps of its own choosing.
+    const auto total = static_cast<int64_t>(mapped_ + bytes);
+    check_file_size_limit(folder_, total + total / 2 + MEMKIND_PMEM_MIN_SIZE);
+    if (home_.in_dram()) claim_dram(static_cast<int64_t>(bytes));
+    std::byte* block = allocate(kind_, bytes);
+    if (block == nullptr) {
+      throw Error("the embedding store cannot get {} more in {}, which has {} free",
+                  format_bytes(bytes), folder_.string(),
+                  format_bytes(fs::space(folder_).available));
+    }
+    mapped_ += bytes;
+    return blocks_.emplace_back(block);
+  }
+
+  void populate(std::span<std::byte> part) override { populate_at_once(part); }
+
+  Medium medium() const override {
+    Medium medium = mapped_medium(home_);
+    medium.description += ", as this host has no persistent or CXL NUMA node";
+    return medium;
+  }
+
+ private:
+  const Path folder_;
+  const FileHome home_;
+  memkind_t kind_ = nullptr;
+  std::vector<std::byte*> blocks_;
+  size_t mapped_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Memory> open_memkind(const Path& folder) {
+  if (memkind_check_available(MEMKIND_DAX_KMEM) == 0) return std::make_unique<NumaNode>();
+  return std::make_unique<FileHeap>(folder);
+}
+
+}  // namespace mlbench::store

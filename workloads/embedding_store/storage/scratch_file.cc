@@ -1,0 +1,108 @@
+#include "workloads/embedding_store/storage/scratch_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "support/error.h"
+#include "support/text.h"
+#include "support/units.h"
+
+namespace mlbench::store {
+namespace {
+
+/// The file system's type and source in this file's line of mountinfo.
+void find_mount(const File& file, FileHome& home) {
+  const std::string facts =
+      try_read_file(fmt::format("/proc/self/fdinfo/{}", file.descriptor())).value_or("");
+  std::string_view id;
+  for (const std::string_view line : split(facts, '\n')) {
+    if (line.starts_with("mnt_id:")) id = trim(line.substr(line.find(':') + 1));
+  }
+  const std::string mounts = try_read_file("/proc/self/mountinfo").value_or("");
+  for (const std::string_view line : split(mounts, '\n')) {
+    const size_t dash = line.find(" - ");
+    if (dash == std::string::npos || line.substr(0, line.find(' ')) != id) continue;
+    const auto fields = split(line.substr(dash + 3), ' ');
+    home.file_system = fields[0];
+    if (fields.size() > 1) home.source = fields[1];
+  }
+}
+
+bool is_on_solid_state(const File& file) {
+  struct stat status {};
+  if (fstat(file.descriptor(), &status) != 0) return false;
+  std::error_code error;
+  Path device = fs::canonical(
+      fmt::format("/sys/dev/block/{}:{}", major(status.st_dev), minor(status.st_dev)), error);
+  if (error) return false;
+  if (fs::exists(device / "partition", error)) device = device.parent_path();
+  // These do not rotate either.
+  for (const char* kind : {"loop", "nbd", "pmem", "ram", "rbd", "zram"}) {
+    if (device.filename().string().starts_with(kind)) return false;
+  }
+  return trim(try_read_file(device / "queue/rotational").value_or("")) == "0";
+}
+
+/// The kernel grants MAP_SYNC only with DAX. Unlike libpmem's word, no variable can force that.
+bool maps_directly(const File& file) {
+  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED_VALIDATE | MAP_SYNC,
+                    file.descriptor(), 0);
+  return page != MAP_FAILED && munmap(page, 1) == 0;
+}
+
+}  // namespace
+
+File open_scratch_file(const Path& folder) {
+  int descriptor = open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+  if (descriptor < 0) {  // NFS, for one, has no unnamed files.
+    std::string name = folder / ".mlbench-store-XXXXXX";
+    descriptor = mkostemp(name.data(), O_CLOEXEC);
+    if (descriptor >= 0) unlink(name.c_str());
+  }
+  if (descriptor < 0)
+    throw InputError("cannot write in ev_storage_path {}: {}", folder.string(), errno_text());
+  return File(descriptor, folder);
+}
+
+void check_file_size_limit(const Path& folder, int64_t bytes) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || static_cast<rlim_t>(bytes) <= limit.rlim_cur) return;
+  throw Error("the embedding store needs a file of {} in {}, but 'ulimit -f' allows {}",
+              format_bytes(bytes), folder.string(), format_bytes(limit.rlim_cur));
+}
+
+std::string FileHome::describe() const {
+  if (file_system.empty()) return "an unknown file system";
+  return fmt::format("{} ({})", file_system, in_dram() ? "DRAM" : source);
+}
+
+FileHome home_of(const File& file) {
+  FileHome home{.solid_state = is_on_solid_state(file)};
+  find_mount(file, home);
+  // Some kernels ignore the flags that they do not know, so only these two are believed.
+  home.direct_access = contains({"ext4", "xfs"}, home.file_system) && maps_directly(file);
+  return home;
+}
+
+FileHome home_for_mapping(const Path& folder) {
+  FileHome home = home_of(open_scratch_file(folder));
+  if (contains({"bcachefs", "btrfs", "zfs"}, home.file_system)) {
+    throw InputError(
+        "ev_storage_path {} is on {}, which cannot reserve space for a mapped file; choose another "
+        "folder, or ev_storage ssd",
+        folder.string(), home.file_system);
+  }
+  return home;
+}
+
+Medium mapped_medium(const FileHome& home) {
+  if (home.direct_access) return {"persistent memory, by DAX on " + home.describe()};
+  return {fmt::format("plain file on {}, mapped through the page cache", home.describe()),
+          "a plain file, not persistent memory"};
+}
+
+}  // namespace mlbench::store

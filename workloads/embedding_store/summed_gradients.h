@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "workloads/embedding_store/access.h"
+
+namespace mlbench::store {
+
+/// A batch's distinct keys, each with the sum of its gradients, taken in order. The gradient of a
+/// key that comes once is not copied, so the batch must outlive this.
+class SummedGradients {
+ public:
+  SummedGradients(Keys keys, std::span<const float> gradients, size_t dim);
+
+  Keys keys() const { return keys_; }
+  /// Takes an Adagrad step on these rows, whose positions are in keys().
+  void apply(RowRefs refs, float learning_rate) const;
+
+ private:
+  size_t dim_;
+  std::vector<Key> keys_;
+  std::vector<const float*> gradients_;
+  std::vector<float> sums_;
+};
+
+}  // namespace mlbench::store
