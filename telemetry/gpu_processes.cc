@@ -19,7 +19,8 @@ struct ProcessInfo {
 std::optional<std::vector<unsigned>> processes_on(const Gpu& gpu) {
   std::array<ProcessInfo, 256> found{};
   unsigned count = found.size();
-  if (!gpu.nvml->call("nvmlDeviceGetComputeRunningProcesses_v3", gpu.device, &count, found.data())) {
+  if (!gpu.nvml->call("nvmlDeviceGetComputeRunningProcesses_v3", gpu.device, &count,
+                      found.data())) {
     return std::nullopt;
   }
   std::vector<unsigned> ids(std::min<size_t>(count, found.size()));

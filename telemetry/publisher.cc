@@ -65,7 +65,8 @@ std::vector<Metric> Publisher::metrics() const {
   const Labels labels = labels_of(run_, live_.trial, header_.node);
   std::vector<Metric> all = info_metrics(header_, labels);
   for (size_t i = 0; i < latest_.size(); ++i) {
-    if (latest_[i].reading) all.push_back(metric_of(header_.series[i], labels, *latest_[i].reading));
+    if (latest_[i].reading)
+      all.push_back(metric_of(header_.series[i], labels, *latest_[i].reading));
   }
   // The workload's figures are the whole job's, so only its first node tells them.
   if (environment_variable("SLURM_NODEID").value_or("0") == "0") {

@@ -16,10 +16,8 @@ constexpr int kFormat = 1;
 Json encode(const SampleHeader& header) {
   Json series = Json::array();
   for (const Series& one : header.series) {
-    series.push_back({{"name", one.name},
-                      {"device", one.device},
-                      {"counter", one.counter},
-                      {"help", one.help}});
+    series.push_back(
+        {{"name", one.name}, {"device", one.device}, {"counter", one.counter}, {"help", one.help}});
   }
   return {{"format", kFormat},
           {"node", header.node},
@@ -37,7 +35,8 @@ std::optional<SampleHeader> decode_header(std::string_view text) try {
                       .clock_offset_ms = json.at("clock_offset_ms"),
                       .facts = json.at("facts")};
   for (const Json& one : json.at("series")) {
-    header.series.push_back({one.at("name"), one.at("device"), one.value("help", ""), one.at("counter")});
+    header.series.push_back(
+        {one.at("name"), one.at("device"), one.value("help", ""), one.at("counter")});
   }
   return header;
 } catch (const Json::exception&) {

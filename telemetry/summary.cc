@@ -16,6 +16,35 @@ struct Point {
   double value;
 };
 
+/// The time between two readings of a series.
+struct Step {
+  Point from;
+  Point to;
+  Reading rate_before;  ///< A counter's growth a ms in the step before this one.
+
+  double ms() const { return to.time_ms - from.time_ms; }
+  double growth() const { return to.value - from.value; }
+  Reading rate() const { return ms() > 0 && growth() >= 0 ? Reading(growth() / ms()) : Reading(); }
+  double ms_within(Window window) const {
+    return std::min(to.time_ms, window.end_ms) - std::max(from.time_ms, window.begin_ms);
+  }
+};
+
+/// A window's part of a counter's growth in a step that its edge cuts. The load changes at that
+/// edge, so each side is weighed by the rate of the step next to it. To share the growth by time
+/// alone would lose 3% of a GPU's energy in a trial of ten samples.
+double growth_within(Window window, const Step& step, Reading rate_after) {
+  const double inside_ms = step.ms_within(window);
+  const bool cuts_begin = step.from.time_ms < window.begin_ms;
+  const bool cuts_end = step.to.time_ms > window.end_ms;
+  const double own_rate = step.growth() / step.ms();
+  const double inside = inside_ms * (cuts_begin ? rate_after : step.rate_before).value_or(own_rate);
+  const double outside =
+      (step.ms() - inside_ms) * (cuts_begin ? step.rate_before : rate_after).value_or(own_rate);
+  if ((cuts_begin && cuts_end) || inside + outside == 0) return own_rate * inside_ms;
+  return step.growth() * inside / (inside + outside);
+}
+
 /// Gathers one series over one window.
 class Accumulator {
  public:
@@ -26,28 +55,34 @@ class Accumulator {
     maximum_ = std::max(maximum_, value);
   }
 
-  /// Takes the window's part of the time between two readings.
-  void add_step(Point before, Point now, Window window, bool counter, double longest_gap_ms) {
-    const double step_ms = now.time_ms - before.time_ms;
-    const double overlap_ms =
-        std::min(now.time_ms, window.end_ms) - std::max(before.time_ms, window.begin_ms);
+  void add_step(const Step& step, Window window, bool counter, double longest_gap_ms) {
+    if (cut_) total_ += growth_within(window, *std::exchange(cut_, std::nullopt), step.rate());
+    const double inside_ms = step.ms_within(window);
+    if (inside_ms <= 0) return;
+    const bool whole = inside_ms == step.ms();
     // A counter knows what happened in a long gap, though not when.
-    const bool known = step_ms <= longest_gap_ms || (counter && overlap_ms == step_ms);
-    fell_ |= counter && overlap_ms > 0 && now.value < before.value;
-    if (overlap_ms <= 0 || !known) return;
-    covered_ms_ += overlap_ms;
-    total_ += overlap_ms * (counter ? (now.value - before.value) / step_ms : now.value / 1000);
+    if (step.ms() > longest_gap_ms && !(counter && whole)) return;
+    if (counter && step.growth() < 0) return;
+    covered_ms_ += inside_ms;
+    if (!counter) {
+      total_ += step.to.value * inside_ms / 1000;
+    } else if (whole) {
+      total_ += step.growth();
+    } else {
+      cut_ = step;
+    }
   }
 
   std::optional<SeriesSummary> finish(const Series& series, Window window) const {
     constexpr double kRoundingMs = 0.01;
     // A clock that was set back covers some of the time twice.
-    const bool covered = covered_ms_ > 0 && !fell_ &&
-                         std::abs(window.end_ms - window.begin_ms - covered_ms_) < kRoundingMs;
+    const bool covered =
+        covered_ms_ > 0 && std::abs(window.end_ms - window.begin_ms - covered_ms_) < kRoundingMs;
     const bool has_mean = !series.counter && samples_ > 0;
     if (!covered && !has_mean) return std::nullopt;
     SeriesSummary summary{series, samples_};
-    if (covered) (series.counter ? summary.increase : summary.integral) = total_;
+    const double total = total_ + (cut_ ? growth_within(window, *cut_, std::nullopt) : 0);
+    if (covered) (series.counter ? summary.increase : summary.integral) = total;
     if (has_mean) {
       summary.minimum = minimum_;
       summary.mean = sum_ / samples_;
@@ -63,13 +98,14 @@ class Accumulator {
   double maximum_ = -kInfinity;
   double total_ = 0;
   double covered_ms_ = 0;
-  bool fell_ = false;
+  std::optional<Step> cut_;  ///< It waits for the next step.
 };
 
 struct Column {
   Series series;
   std::vector<Accumulator> windows;
   std::optional<Point> last;
+  Reading last_rate;
 };
 
 class Summarizer {
@@ -85,6 +121,7 @@ class Summarizer {
       column.series = series;
       column.windows.resize(windows_.size());
       column.last.reset();
+      column.last_rate.reset();
       current_.push_back(&column);
     }
   }
@@ -99,7 +136,11 @@ class Summarizer {
       }
     }
     for (size_t i = 0; i < current_.size(); ++i) {
-      if (sample.readings[i]) current_[i]->last = {time_ms, *sample.readings[i]};
+      if (!sample.readings[i]) continue;
+      Column& column = *current_[i];
+      const Point now{time_ms, *sample.readings[i]};
+      if (column.series.counter && column.last) column.last_rate = Step{*column.last, now}.rate();
+      column.last = now;
     }
   }
 
@@ -125,7 +166,8 @@ class Summarizer {
       Accumulator& gathered = column.windows[index];
       if (now.time_ms <= window.end_ms) gathered.add_reading(now.value);
       if (column.last) {
-        gathered.add_step(*column.last, now, window, column.series.counter, longest_gap_ms_);
+        gathered.add_step({*column.last, now, column.last_rate}, window, column.series.counter,
+                          longest_gap_ms_);
       }
     }
   }

@@ -22,8 +22,8 @@ struct SeriesSummary {
   Reading minimum;  ///< These three are for gauges.
   Reading mean;
   Reading maximum;
-  /// For counters: the growth, taken as even between two samples. Absent unless samples cover the
-  /// whole window and the counter never fell in it.
+  /// For counters: the growth. Absent unless samples cover the whole window and the counter never
+  /// fell in it.
   Reading increase;
   /// For gauges: the sum of each reading times the seconds since the one before, which is MLPerf's
   /// way from watts to joules. Absent unless readings cover the whole window without a long gap.

@@ -1,1 +1,7 @@
-add_library(metrics INTERFACE)
+mlbench_library(metrics
+  SOURCES backfill.cc open_metrics.cc result_metrics.cc trial_relay.cc workload_log.cc
+  USES job mllog mlperf telemetry support)
+
+mlbench_program(mlbench-exporter SOURCES exporter_main.cc USES metrics metrics_endpoint)
+
+mlbench_test(metrics_test SOURCES workload_log_test.cc USES metrics)

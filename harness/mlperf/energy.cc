@@ -86,8 +86,8 @@ Path power_folder_of(const Path& log) {
   return log.parent_path() / "power" / name.stem();
 }
 
-double mean_watts(const Path& power_folder, Strings& doubts) {
-  double watts = 0;
+Draw mean_draw(const Path& power_folder, Strings& doubts) {
+  Draw draw;
   bool has_a_node = false;
   for (const Path& file : list_folder(power_folder)) {
     const std::string name = file.filename();
@@ -96,12 +96,13 @@ double mean_watts(const Path& power_folder, Strings& doubts) {
     const bool is_node = name.starts_with("node_");
     if (!is_node && !name.starts_with("sw_")) continue;
     const PowerLog log(file);
-    watts += is_node ? log.node_watts() : log.switch_watts();
+    draw.has_switches |= !is_node;
+    draw.watts += is_node ? log.node_watts() : log.switch_watts();
     log.add_doubt(doubts);
     has_a_node |= is_node;
   }
   if (!has_a_node) throw InputError("{} has no node_<j>.txt", power_folder.string());
-  return watts;
+  return draw;
 }
 
 }  // namespace mlbench::mlperf

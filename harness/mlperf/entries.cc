@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/mlperf/find_sets.h"
+#include "harness/mlperf/measured_energy.h"
 #include "harness/mlperf/system_description.h"
 #include "support/error.h"
 
@@ -155,6 +156,22 @@ void check_entry(Entry& entry, const Ruleset& ruleset, ReferencePoints& referenc
   }
 }
 
+/// A submission has power logs for all its runs or for none.
+void prepare_power_logs(Entry& entry) {
+  std::vector<LoggedRun>& runs = entry.set.runs;
+  const auto measured = std::ranges::count_if(
+      runs, [](const LoggedRun& run) { return run.measurement.node_joules.has_value(); });
+  if (measured == 0) return;
+  if (measured < std::ssize(runs)) {
+    entry.warnings.push_back(
+        fmt::format("there are no power logs, as whole-node power covers only {} of the {} runs",
+                    measured, runs.size()));
+    return;
+  }
+  take_node_energy(entry.set);
+  entry.writes_power_logs = true;
+}
+
 void describe_system(Entry& entry, const RunState& run, const SubmissionKeys& keys) {
   SystemDescription description(key_of(run, keys, "description"));
   entry.submitter = key_of(run, keys, "submitter");
@@ -196,11 +213,12 @@ std::vector<Entry> prepare_entries(const std::vector<RunState>& runs, const Subm
   std::map<std::pair<std::string, std::string>, Pool> pools;
   for (const RunState& run : runs) {
     if (!run.over()) throw InputError("{} has not ended yet", run.directory.id());
-    const ResultSet set = read_run(run, rules);
+    ResultSet set = read_run(run, rules);
     if (!set.rule) throw InputError("{} is of no MLPerf benchmark", run.directory.id());
     std::string system = key_of(run, keys, "system_name");
     if (system.empty()) system = run.plan.system;
     require_file_name(system, "system_name");
+    measure_runs(run, set);
 
     Pool& pool = pools[{system, set.benchmark}];
     if (pool.first == nullptr) {
@@ -226,6 +244,7 @@ std::vector<Entry> prepare_entries(const std::vector<RunState>& runs, const Subm
     entry.set = entry.set.median_window();
     check_entry(entry, ruleset, reference);
     describe_system(entry, *pool.first, keys);
+    prepare_power_logs(entry);
   }
   return entries;
 }

@@ -20,6 +20,7 @@ struct Entry {
   ResultSet set;      ///< The runs that were picked, with the factor that their convergence gives.
   Settings settings;  ///< Of the first run.
   Strings warnings;
+  bool writes_power_logs = false;  ///< From its runs' measurements.
 };
 
 /// Pools the runs by system and benchmark, and picks from each pool. Throws InputError for whatever

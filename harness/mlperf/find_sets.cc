@@ -7,6 +7,7 @@
 
 #include "harness/mlperf/import.h"
 #include "harness/mlperf/log_folder.h"
+#include "harness/mlperf/measured_energy.h"
 #include "support/error.h"
 
 namespace mlbench::mlperf {
@@ -78,7 +79,10 @@ bool has_records(const ResultSet& set) {
 void perform(Task& task, const Path& target, const ScoringRules& rules) {
   if (task.is_run) {
     try {
-      task.sets = {read_run(RunState::read(RunDirectory(task.folder.path)), rules)};
+      const RunState run = RunState::read(RunDirectory(task.folder.path));
+      task.sets = {read_run(run, rules)};
+      measure_runs(run, task.sets[0]);
+      if (!take_node_energy(task.sets[0])) take_gpu_energy(task.sets[0]);
       task.sets[0].path = task.folder.path;
     } catch (const InputError& error) {
       if (task.folder.path == target) throw;

@@ -250,8 +250,11 @@ void read_power(ResultSet& set) {
   if (!fs::is_directory(set.path / "power")) return;
   for (LoggedRun& run : set.runs) {
     try {
+      if (!run.minutes()) continue;
       Strings doubts;
-      if (run.minutes()) run.watts = mean_watts(power_folder_of(run.file), doubts);
+      const Draw draw = mean_draw(power_folder_of(run.file), doubts);
+      run.watts = draw.watts;
+      run.watts_cover = draw.has_switches ? kCoversSystem : kCoversNodes;
       if (doubts.empty()) continue;
       const std::string more =
           doubts.size() > 1 ? fmt::format(", and {} more", doubts.size() - 1) : "";

@@ -142,6 +142,11 @@ std::optional<double> ResultSet::energy_joules() const {
   return scaled_score(*this, &LoggedRun::energy_joules);
 }
 
+std::string_view ResultSet::energy_covers() const {
+  const auto powered = std::ranges::find_if(runs, [](const LoggedRun& run) { return !!run.watts; });
+  return powered != runs.end() ? powered->watts_cover : "";
+}
+
 ResultSet ResultSet::median_window() const {
   ResultSet window = *this;
   if (!rule || std::ssize(runs) <= rule->runs) return window;

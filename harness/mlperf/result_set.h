@@ -10,14 +10,29 @@
 
 namespace mlbench::mlperf {
 
+/// What an energy figure covers. The words are public.
+inline constexpr std::string_view kCoversSystem = "nodes and switches";
+inline constexpr std::string_view kCoversNodes = "nodes";
+inline constexpr std::string_view kCoversGpus = "GPUs only";
+
+/// Where a run's own monitors have measured its energy.
+struct Measurement {
+  std::vector<Path> sample_files;
+  double clock_offset_ms = 0;  ///< How far the log's clock is ahead of the samples' common one.
+  std::optional<double> node_joules;
+  std::optional<double> gpu_joules;
+};
+
 struct LoggedRun {
   Path file;
   mllog::Summary log;
-  std::optional<double> watts;  ///< The mean, from its `power/` logs.
+  std::optional<double> watts;  ///< The mean, from its `power/` logs or its measurement.
   bool running = false;
   bool disqualified =
       false;          ///< It broke a rule, and is scored as a failed run whatever it reached.
   std::string cause;  ///< Why it ended, where a run directory knows more than the log.
+  std::string_view watts_cover;
+  Measurement measurement;
 
   std::optional<double> minutes() const;
   std::optional<double> energy_joules() const;
@@ -61,6 +76,8 @@ struct ResultSet {
   std::optional<double> score_minutes() const;
   /// The scaled mean energy of the runs that the score keeps.
   std::optional<double> energy_joules() const;
+  /// Empty if no run has an energy.
+  std::string_view energy_covers() const;
   /// The required number of runs as the rules pick them from more: of all windows of consecutive
   /// runs, that with the median score. One with no score is the slowest; of two medians, the
   /// slower.

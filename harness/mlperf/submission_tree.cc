@@ -4,6 +4,7 @@
 
 #include "harness/mlperf/json_file.h"
 #include "harness/mlperf/log_files.h"
+#include "harness/mlperf/power_logs.h"
 #include "support/error.h"
 
 namespace mlbench::mlperf {
@@ -43,6 +44,7 @@ void write_results(const Entry& entry, const Path& root) {
   fs::remove_all(draft);
   try {
     copy_into(draft, files_of(entry.set));
+    if (entry.writes_power_logs) write_power_logs(entry.set, draft);
     if (entry.set.scaling_factor) {
       write_atomically(draft / "scaling.json",
                        json_file_text({{"scaling_factor", *entry.set.scaling_factor}}));

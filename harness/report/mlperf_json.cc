@@ -32,6 +32,7 @@ Json run_json(const mlperf::LoggedRun& run) {
   json["progress_field"] = or_null(run.log.progress_field);
   json["elapsed_minutes"] = run.elapsed_minutes();
   json["energy_joules"] = run.energy_joules();
+  json["energy_covers"] = or_null(std::string(run.watts_cover));
   return json;
 }
 
@@ -50,6 +51,7 @@ Json set_json(const mlperf::ResultSet& set) {
           {"deviation_minutes", set.deviation_minutes()},
           {"runs_required", set.rule ? Json(set.rule->runs) : Json()},
           {"energy_joules", set.energy_joules()},
+          {"energy_covers", or_null(std::string(set.energy_covers()))},
           {"caveats", set.caveats()},
           {"warnings", set.warnings},
           {"runs", list_of(set.runs, run_json)}};

@@ -66,7 +66,10 @@ std::string totals_text(const ResultSet& set) {
   } else {
     table.add_row({"Score", "none; " + note});
   }
-  if (set.energy_joules()) table.add_row({"Energy", cell(set.energy_joules(), 0) + " J"});
+  if (const std::string_view covered = set.energy_covers(); !covered.empty()) {
+    const std::string joules = set.energy_joules() ? cell(set.energy_joules(), 0) + " J" : "above";
+    table.add_row({"Energy", fmt::format("{} ({})", joules, covered)});
+  }
   if (!set.caveats().empty()) table.add_row({"Caveats", join(set.caveats(), ", ")});
   for (const std::string& warning : set.warnings) table.add_row({"Warning", warning});
   return table.render("  ");
@@ -137,12 +140,14 @@ std::string runtime_text(const std::vector<ResultSet>& sets) {
 std::string runtime_csv(const std::vector<ResultSet>& sets) {
   std::string text =
       "path,benchmark,file,status,minutes,quality,progress,seed,run_energy_joules,reason,"
-      "score_minutes,mean_minutes,scaling_factor,energy_joules,runs_required,caveats\n";
+      "score_minutes,mean_minutes,scaling_factor,energy_joules,runs_required,caveats,"
+      "energy_covers\n";
   for (const ResultSet& set : sets) {
     const std::string totals =
         join({csv_number(set.score_minutes()), csv_number(set.mean_minutes()),
               csv_number(set.scaling_factor), csv_number(set.energy_joules()),
-              set.rule ? std::to_string(set.rule->runs) : "", csv_text(join(set.caveats(), "; "))},
+              set.rule ? std::to_string(set.rule->runs) : "", csv_text(join(set.caveats(), "; ")),
+              std::string(set.energy_covers())},
              ",");
     for (const LoggedRun& run : set.runs) {
       text += join({csv_text(set.path.native()), csv_text(set.benchmark),

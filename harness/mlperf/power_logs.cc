@@ -1,0 +1,109 @@
+#include "harness/mlperf/power_logs.h"
+
+#include <algorithm>
+
+#include "harness/mlperf/energy.h"
+#include "mllog/writer.h"
+#include "support/error.h"
+#include "telemetry/sample_file.h"
+
+namespace mlbench::mlperf {
+namespace {
+
+struct Point {
+  double time_ms;
+  double value;
+};
+
+/// A series from its last reading before a run to its first after it, on the log's clock.
+class Stretch {
+ public:
+  explicit Stretch(const mllog::Summary& log)
+      : start_ms_(log.start_ms.value()), stop_ms_(log.stop_ms.value()) {}
+
+  void add(Point point) {
+    if (point.time_ms <= start_ms_) points_.clear();
+    if (points_.empty() || points_.back().time_ms < stop_ms_) points_.push_back(point);
+  }
+
+  /// Each reading stands for the time since the one before, so the first tells nothing of the run.
+  /// Empty unless they cover the run.
+  std::vector<Point> watts(bool from_joules) const {
+    if (points_.empty() || points_[0].time_ms > start_ms_ || points_.back().time_ms < stop_ms_) {
+      return {};
+    }
+    std::vector<Point> readings(points_.begin() + 1, points_.end());
+    for (size_t i = 0; from_joules && i < readings.size(); ++i) {
+      const double seconds = (readings[i].time_ms - points_[i].time_ms) / 1000;
+      const double joules = readings[i].value - points_[i].value;
+      if (seconds <= 0 || joules < 0) return {};
+      readings[i].value = joules / seconds;
+    }
+    return readings;
+  }
+
+ private:
+  double start_ms_;
+  double stop_ms_;
+  std::vector<Point> points_;
+};
+
+/// By the node's counter where it has one, as the run's energy is.
+std::vector<Point> watts_during(const LoggedRun& run, const Path& sample_file) {
+  Stretch energy(run.log);
+  Stretch power(run.log);
+  std::vector<Stretch*> columns;
+  const auto on_header = [&](const telemetry::SampleHeader& header) {
+    columns.clear();
+    for (const auto& series : header.series) columns.push_back(series.counter ? &energy : &power);
+  };
+  const auto on_sample = [&](const telemetry::Sample& sample) {
+    const double time_ms = sample.time_ms + run.measurement.clock_offset_ms;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (sample.readings[i]) columns[i]->add({time_ms, *sample.readings[i]});
+    }
+  };
+  telemetry::read_samples(sample_file, on_header, on_sample,
+                          {"node_energy_joules", "node_power_watts"});
+  const std::vector<Point> counted = energy.watts(/*from_joules=*/true);
+  return counted.empty() ? power.watts(/*from_joules=*/false) : counted;
+}
+
+std::string log_text(double start_ms, const std::vector<Point>& watts) {
+  using enum mllog::EventType;
+  const auto line = [](mllog::EventType type, double time_ms, const char* key, mllog::Value value) {
+    return mllog::format_line(type, {time_ms, key, std::move(value), mllog::Object()});
+  };
+  std::string text = line(kIntervalStart, start_ms, "power_measurement_start", {});
+  for (const Point& point : watts)
+    text += line(kPoint, point.time_ms, "power_reading", point.value);
+  return text + line(kIntervalEnd, watts.back().time_ms, "power_measurement_stop", {});
+}
+
+}  // namespace
+
+void write_power_logs(const ResultSet& set, const Path& folder) {
+  double longest_interval_ms = 0;
+  for (size_t i = 0; i < set.runs.size(); ++i) {
+    const LoggedRun& run = set.runs[i];
+    const Path power = power_folder_of(folder / fmt::format("result_{}.txt", i));
+    fs::create_directories(power);
+    int nodes = 0;
+    for (const Path& file : run.measurement.sample_files) {
+      const std::vector<Point> watts = watts_during(run, file);
+      if (watts.empty()) continue;  // The job was requeued, and had this node at another time.
+      write_atomically(power / fmt::format("node_{}.txt", nodes++),
+                       log_text(run.log.start_ms.value(), watts));
+      if (watts.size() < 2) continue;
+      const double interval_ms = (watts.back().time_ms - watts[0].time_ms) / (watts.size() - 1);
+      longest_interval_ms = std::max(longest_interval_ms, interval_ms);
+    }
+  }
+  constexpr double kOneHertzMs = 1010;  // With room for jitter.
+  if (longest_interval_ms > kOneHertzMs) {
+    warn(fmt::format("the power logs have a reading every {:.1f} s; the rules want one a second",
+                     longest_interval_ms / 1000));
+  }
+}
+
+}  // namespace mlbench::mlperf
