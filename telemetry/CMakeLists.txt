@@ -12,4 +12,8 @@ find_package(CURL REQUIRED)
 mlbench_program(mlbench-monitor SOURCES monitor_main.cc publisher.cc pushgateway.cc
                 USES metrics_endpoint CURL::libcurl)
 
-mlbench_test(telemetry_test SOURCES source_test.cc summary_test.cc USES telemetry)
+mlbench_test(telemetry_test SOURCES energy_test.cc sampler_test.cc source_test.cc summary_test.cc
+             USES telemetry)
+if(MLBENCH_TESTS)
+  target_compile_definitions(telemetry_test PRIVATE MLBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()

@@ -41,7 +41,15 @@ Reading dcmi_watts(std::string_view output) {
   return number_in(output.substr(label + kLabel.size()));
 }
 
-Reading first_number(std::string_view output) { return number_in(output); }
+/// "812", "812 W" or Cray's "812 W 1700000000000000 us". Another unit, "1 200" or a line for each
+/// supply would be misread, so they give nothing.
+Reading lone_number(std::string_view output) {
+  const std::string text = to_lower(replace_all(trim(output), "\t", " "));
+  auto words = split(text, ' ');
+  std::erase(words, "");
+  const bool unit_fits = words.size() < 2 || contains({"w", "watts", "j", "joules"}, words[1]);
+  return unit_fits && text.find('\n') == text.npos ? number_in(text) : std::nullopt;
+}
 
 std::shared_ptr<Source> command_source(const Series& series, const Strings& argv,
                                        Reading (*parse)(std::string_view)) {
@@ -50,7 +58,7 @@ std::shared_ptr<Source> command_source(const Series& series, const Strings& argv
       const std::string output = output_of(argv);
       // A node that runs this draws something, so 0 is a meter's way to say that it does not know.
       if (const Reading value = parse(output); value > 0) return value;
-      throw Error("there is no positive number in '{:.80}'", split(trim(output), '\n').front());
+      throw Error("'{:.80}' is not one reading above zero", replace_all(trim(output), "\n", "; "));
     } catch (const Error& error) {
       if (!std::exchange(warned, true)) {
         warn(fmt::format("{} gets no {} from {}: {}", node_name(), series.name, shell_join(argv),
@@ -75,7 +83,7 @@ Sources make_command_sources(const SourceSettings& settings) {
   Sources sources;
   const auto add = [&](const Series& series, const std::string& line) {
     if (line.empty()) return;
-    sources.push_back(command_source(series, {"/bin/sh", "-c", line}, first_number));
+    sources.push_back(command_source(series, {"/bin/sh", "-c", line}, lone_number));
   };
   add(node_power(), settings.power_command);
   add({"node_energy_joules", "", "Energy used by the whole node", true}, settings.energy_command);

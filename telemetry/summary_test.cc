@@ -28,13 +28,50 @@ class Samples : public testing::Test {
 };
 
 TEST_F(Samples, AreSummarisedWithinAWindowOfTheSharedClock) {
-  record({{0, {0, 50}}, {1000, {100, 100}}, {2000, {300, 200}}, {3000, {700, 400}}});
+  record({{0, {0, 50}}, {1000, {200, 100}}, {2000, {400, 200}}, {3000, {600, 400}}});
   const auto summaries = within({500, 2250});
   ASSERT_EQ(summaries.size(), 2);
-  EXPECT_EQ(summaries[0].increase, 50 + 200 + 100);
+  EXPECT_EQ(summaries[0].increase, 100 + 200 + 50);
+  EXPECT_EQ(summaries[1].integral, 50 + 200 + 100);
   EXPECT_EQ(summaries[1].minimum, 100);
   EXPECT_EQ(summaries[1].mean, 150);
   EXPECT_EQ(summaries[1].maximum, 200);
+}
+
+TEST_F(Samples, GrowthAtAnEdgeGoesToTheSideThatWasBusy) {
+  // 100 a second, but 700 from 1.5 s to 4.5 s.
+  record({{0, {0, {}}},
+          {1000, {100, {}}},
+          {2000, {500, {}}},
+          {3000, {1200, {}}},
+          {4000, {1900, {}}},
+          {5000, {2300, {}}},
+          {6000, {2400, {}}}});
+  EXPECT_DOUBLE_EQ(within({1500, 4500}).at(0).increase.value_or(0), 2100);
+}
+
+TEST_F(Samples, ALongSilenceIsBridgedOnlyByACounterAndOnlyWithinTheWindow) {
+  record({{0, {0, 100}}, {1000, {100, 100}}, {61'000, {900, 100}}, {62'000, {1000, 100}}});
+  const auto summaries = within({0, 62'000});
+  EXPECT_EQ(summaries.at(0).increase, 1000);
+  EXPECT_EQ(summaries.at(1).integral, std::nullopt);
+  EXPECT_EQ(within({30'000, 62'000}).at(0).series.name, "power");
+}
+
+TEST_F(Samples, KeepTheirValuesInTheFile) {
+  for (const double value : {0.0, -40.0, 1.98e9, 1e20, 1e-7, 0.0001, 123456789012345.0, 10000.5}) {
+    fs::remove(file_);
+    record({{0, {{}, value}}});
+    EXPECT_EQ(within({0, 1}).at(0).mean, value);
+  }
+}
+
+TEST_F(Samples, OfTheFirstReleaseAreRead) {
+  folder_.write("n1.csv",
+                R"(#{"format":1,"node":"n1","interval_seconds":1.0,"clock_offset_ms":-2000.0,)"
+                R"("facts":{},"series":[{"name":"clock","device":"0","counter":false}]})"
+                "\n1000,1980000000\n");
+  EXPECT_EQ(within({2500, 3500}).at(0).mean, 1.98e9);
 }
 
 TEST_F(Samples, ACounterThatFellOrStoppedGivesNoIncrease) {

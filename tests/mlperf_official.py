@@ -60,6 +60,16 @@ def seeds_pass(folder):
         return SeedChecker("6.0.0").check_seeds(sorted(map(str, folder.glob("result_*.txt"))))
 
 
+def energy(log, minutes):
+    """The result summarizer's joules, from the power logs beside a log."""
+    from mlperf_logging.result_summarizer import result_summarizer
+
+    with quick_and_quiet():
+        return result_summarizer._compute_total_power(
+            str(log.parent), str(log), minutes * 60_000, "6.0.0"
+        )
+
+
 def package_checker(organisation):
     """What the real command prints."""
     command = [sys.executable, "-m", "mlperf_logging.package_checker"]

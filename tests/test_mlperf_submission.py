@@ -7,8 +7,9 @@ from pathlib import Path
 
 import mlperf_official as official
 import pytest
+from fake_hardware import timed
 from harness import assignments, contents, eventually
-from mlperf_logs import DELL_B300, copy_set, line, run_log, write_files, write_set
+from mlperf_logs import DELL_B300, START_MS, copy_set, line, run_log, write_files, write_set
 
 SMALL_DLRM = {
     "cpus_per_rank": 1,
@@ -173,6 +174,36 @@ def test_export_picks_the_median_window_with_its_power_and_replaces_nothing(mlbe
         write_files(folder, {f"power/result_{trial}/node_0.txt": node})
     mlbench("export", *imported(mlbench, folder), "-o", "powered")
     assert mlbench.json("runtime", "powered")["sets"][0]["energy_joules"] == pytest.approx(600)
+
+
+def test_whole_node_power_is_exported_as_power_logs_for_all_runs_or_none(mlbench):
+    # A log that the open division accepts, with the present in place of its times.
+    before, after = run_log(0, 1, seed="SEED").split(line("run_start", START_MS + 1000))
+    stamped = 'sed -e "s/176[0-9]\\{10\\}/$(date +%s%3N)/" -e "s/.SEED./$0/"'
+    write_files(mlbench.folder, {"before": before, "after": after.rpartition(":::MLLOG")[0]})
+    script = f"{stamped} before; {timed(f'sleep 0.2; {stamped} after')}"
+    keys = {"command": ["sh", "-c", script, "${trial.seed}"], "idle_time": 0, "workdir": "."}
+    benchmark = mlbench.benchmark("", mlperf={"benchmark": "dlrm_dcnv2", "submitter": "A"}, **keys)
+
+    def submit(trials, seed, power):
+        settings = {"seed": seed, "telemetry.interval": 0.05, "telemetry.power_command": power}
+        return mlbench.submit(benchmark, "--nexp", trials, *assignments(settings))["id"]
+
+    nine = submit(9, 100, "echo 800")
+    (entry,) = mlbench.json("export", nine, submit(1, 200, "echo 800"), "-o", "out")["sets"]
+    assert entry["energy_joules"] == pytest.approx(800 * entry["score_minutes"] * 60)
+    (written,) = mlbench.json("runtime", "out")["sets"]
+    assert written["energy_joules"] == pytest.approx(entry["energy_joules"])
+    assert written["energy_covers"] == "nodes"
+    assert "FOUND NO ERRORS" in official.package_checker(mlbench.folder / "out" / "A")
+    first = written["runs"][0]
+    assert official.energy(mlbench.folder / first["file"], first["minutes"]) == pytest.approx(
+        first["energy_joules"]
+    )
+
+    warning = mlbench("export", nine, submit(1, 300, "false"), "-o", "partly").stderr
+    assert "covers only 9 of the 10 runs" in warning
+    assert not list((mlbench.folder / "partly").rglob("power"))
 
 
 def test_the_mlperf_keys_of_a_system_file_describe_the_submission(mlbench):

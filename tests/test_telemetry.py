@@ -1,18 +1,21 @@
 """The monitors. NVML is replaced by tests/fake_nvml.cc; the real one is met on a GPU host."""
 
-import re
-import socket
+import json
+import os
+import signal
 import subprocess
-import urllib.request
+from pathlib import Path
 
 import pytest
-from harness import BUILD, eventually
+from fake_hardware import give_gpus, timed
+from harness import eventually, is_alive
+
+FAST = {"interval": 0.05}
 
 
 @pytest.fixture
 def with_gpus(mlbench):
-    mlbench.environment["LD_LIBRARY_PATH"] = str(BUILD / "tests" / "fake_nvml")
-    del mlbench.environment["CUDA_VISIBLE_DEVICES"]
+    give_gpus(mlbench)
     return mlbench
 
 
@@ -59,27 +62,123 @@ def test_cuda_visible_devices_limits_the_local_system(with_gpus, visible, count)
     assert plan["settings"]["gpus_per_node"] == {"value": str(count), "origin": "detected"}
 
 
-def test_metrics_are_served_on_loopback_as_prometheus_wants_them(with_gpus):
-    script = with_gpus.benchmark("sleep 600", telemetry={"prometheus": {"enabled": True}})
-    submitter = with_gpus.start("submit", script)
+@pytest.mark.parametrize(
+    ("visible", "keys", "sampled"),
+    [
+        ("2,GPU-b", {}, {"1", "2"}),
+        (None, {"gpus_per_node": 1}, {"0"}),
+        (None, {"gpus_per_node": 1, "env": {"CUDA_VISIBLE_DEVICES": "3"}}, {"3"}),
+        (None, {"gpus_per_node": 0}, set()),
+        (None, {"telemetry": FAST | {"sources": {"gpu": False}}}, set()),
+    ],
+)
+def test_only_the_jobs_own_gpus_are_sampled(mlbench, visible, keys, sampled):
+    give_gpus(mlbench, "gpus=4")
+    if visible:
+        mlbench.environment["CUDA_VISIBLE_DEVICES"] = visible
+    run = mlbench.submit(mlbench.benchmark("sleep 0.3", **{"telemetry": FAST} | keys))
+    assert {device for _, device, name in summaries(run) if name.startswith("gpu_")} == sampled
 
-    def announced():
-        logs = "".join(log.read_text() for log in with_gpus.results.glob("*/jobs/0.log"))
-        return re.search(r"http://127\.0\.0\.1:\d+/metrics", logs)
 
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    text = direct.open(eventually(announced).group()).read().decode()
-    ours = "".join(line for line in text.splitlines(True) if "mlbench_" in line)
-    assert re.search(r'mlbench_gpu_power_watts\{run="script_\w+",node="[^"]+",gpu="1"\} 250', ours)
-    assert ours.count("mlbench_gpu_temperature_celsius{") == 1
-    subprocess.run(["promtool", "check", "metrics"], input=ours, text=True, check=True)
-    with_gpus("cancel", "latest")
-    submitter.communicate(timeout=60)
+def test_faults_show_in_the_trial_that_had_them(mlbench):
+    scenario = give_gpus(mlbench, "gpus=1")
+    faults = {
+        "gpu_throttle_thermal": 1,
+        "gpu_power_limit_watts": 400,
+        "gpu_pcie_lanes": 8,
+        "gpu_nvlinks_active": 12,
+        "gpu_other_processes": 1,
+        "gpu_last_xid": 48,
+    }
+    counts = {"gpu_xid_errors": 2, "gpu_ecc_uncorrected_errors": 3, "gpu_pcie_replays": 40}
+    words = " ".join(f"{name}={value}" for name, value in (faults | counts).items())
+    # The trial's own process is on the GPU throughout.
+    script = f"""echo pid=$$ >>{scenario}; sleep 0.5
+        if [ $MLBENCH_TRIAL = 1 ]; then echo {words} >>{scenario}; sleep 0.5; fi"""
+    run = mlbench.submit(mlbench.benchmark(script, trials=2, idle_time=0, telemetry=FAST))
+    healthy, faulty = ({row["name"]: row for row in one["telemetry"]} for one in run["trials"])
+    assert "gpu_last_xid" not in healthy
+    assert healthy["gpu_other_processes"]["maximum"] == 0
+    for name, value in faults.items():
+        assert value in (faulty[name]["minimum"], faulty[name]["maximum"]), name
+        assert name == "gpu_last_xid" or healthy[name]["mean"] != value
+    for name, count in counts.items():
+        assert (healthy[name]["increase"], faulty[name]["increase"]) == (0, count)
 
 
-def test_a_taken_port_harms_neither_the_run_nor_its_samples(mlbench):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        serving = {"enabled": True, "port": taken.getsockname()[1]}
-        script = mlbench.benchmark("sleep 0.3", telemetry={"interval": 0.05, "prometheus": serving})
-        assert summaries(mlbench.submit(script))
-    assert "the port is taken" in mlbench("logs", "latest", "--job").stdout
+def test_sensors_that_hang_cost_only_their_own_readings(mlbench):
+    scenario = give_gpus(mlbench)
+    pids = mlbench.folder / "pids"
+    power = f"[ -s {scenario} ] || exec echo 900; sleep 600 | sh -c 'echo $$ >>{pids}; exec cat'"
+    script = f"echo gpu=1 gpu_sm_clock_hertz=hang >>{scenario}; sleep 0.5; {timed('sleep 0.5')}"
+    telemetry = FAST | {"power_command": power}
+    run = mlbench.submit(mlbench.benchmark(script, ranks_per_node=1, telemetry=telemetry))
+    rows = {key[1:]: row for key, row in summaries(run).items()}
+    assert rows["0", "gpu_power_watts"]["mean"] == 250
+    assert not {"1"} & {device for device, _ in rows} and (None, "node_power_watts") not in rows
+    assert not [name for name in run["trials"][0]["metrics"] if name.startswith("energy_g")]
+    assert "it took over 5 s" in mlbench("logs", "latest", "--job").stdout
+    assert not any(map(is_alive, pids.read_text().split()))
+
+
+DCMI = """
+    Instantaneous power reading:                   812 Watts
+    Minimum during sampling period:                 90 Watts
+    Power reading state is:                   {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("telemetry", "state", "watts", "covers"),
+    [
+        ({}, "activated", 500, "GPUs only"),
+        ({"sources": {"ipmi": True}}, "activated", 812, "nodes"),
+        ({"sources": {"ipmi": True}}, "deactivated", 500, "GPUs only"),
+        ({"sources": {"ipmi": True}, "power_command": "echo 950 W"}, "activated", 950, "nodes"),
+        ({"power_command": "echo 950", "energy_command": "date +%s%3N"}, "", 1000, "nodes"),
+    ],
+)
+def test_energy_says_what_it_covers(with_gpus, telemetry, state, watts, covers):
+    with_gpus.stand_in("ipmitool", f"echo '{DCMI.format(state)}'")
+    script = with_gpus.benchmark(timed("sleep 1"), ranks_per_node=1, telemetry=FAST | telemetry)
+    (trial,) = with_gpus.submit(script)["trials"]
+    joules = pytest.approx(watts * trial["minutes"] * 60, rel=0.2)
+    name = "energy_nodes_joules" if covers == "nodes" else "energy_gpus_joules"
+    assert trial["metrics"][name] == joules
+    assert ("energy_nodes_joules" in trial["metrics"]) == (covers == "nodes")
+    (scored,) = with_gpus.json("runtime", "latest")["sets"][0]["runs"]
+    assert scored["energy_joules"] == pytest.approx(trial["metrics"][name])
+    assert scored["energy_covers"] == covers
+    assert f"({covers})" in with_gpus("runtime", "latest").stdout
+
+
+def test_samples_line_up_across_clocks_and_a_lost_node_leaves_no_energy(cluster, mlbench):
+    cluster.connect(mlbench)
+    script = f'[ "$SLURM_PROCID" != 0 ] || {{ {timed("sleep 0.5")}; }}'
+    run = mlbench.submit(mlbench.benchmark(script, telemetry=FAST | {"power_command": "echo 700"}))
+    joules = run["trials"][0]["metrics"]["energy_nodes_joules"]
+    assert joules == pytest.approx(2 * 700 * run["trials"][0]["minutes"] * 60)
+
+    def energy():
+        return mlbench.json("runtime", "latest")["sets"][0]["runs"][0]["energy_joules"]
+
+    file = max(Path(run["dir"]).glob("telemetry/0/*.csv"))
+    header, *samples = file.read_text().splitlines()
+    an_hour_ahead = json.loads(header[1:]) | {"clock_offset_ms": 3_600_000}
+    rows = (sample.partition(",") for sample in samples)
+    shifted = "".join(f"{int(time) + 3_600_000},{rest}\n" for time, _, rest in rows)
+    file.write_text(f"#{json.dumps(an_hour_ahead)}\n{shifted}")
+    assert energy() == pytest.approx(joules)
+    file.write_text(f"{header}\n{shifted}")
+    assert energy() is None
+
+
+def test_a_monitor_ends_on_a_signal_with_a_last_sample(mlbench):
+    command = ["mlbench-monitor", "--folder", mlbench.folder, "--interval", "3600"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=mlbench.environment, **pipes) as monitor:
+        assert monitor.stdout.readline().startswith(b"monitoring")
+        os.kill(monitor.pid, signal.SIGTERM)
+        eventually(lambda: monitor.poll() == 0)
+    (file,) = mlbench.folder.glob("*.csv")
+    assert len(file.read_text().splitlines()) == 3

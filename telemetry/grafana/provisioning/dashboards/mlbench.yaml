@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: mlbench
+    folder: mlbench
+    type: file
+    options:
+      path: /var/lib/grafana/dashboards/mlbench
