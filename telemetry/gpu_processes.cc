@@ -47,34 +47,36 @@ class Strangers {
   }
 
   bool is_stranger(unsigned id) const {
-    const std::string name = read(id, "comm");
-    if (name.starts_with("nvidia-cuda-mps")) return false;  // It works for its clients.
-    // NVML gives the host's ids, which mean nothing in a container.
-    if (name.empty()) return std::ranges::count(*early_, id) > 0;
-    if (descends_from_our_parent(id) || is_of_our_slurm_job(id)) return false;
-    // Docker's daemon starts our containers as it does anybody's.
-    return std::ranges::count(*early_, id) > 0 ||
-           read(id, "cgroup").find("docker") == std::string::npos;
+    if (read(id, "comm").starts_with("nvidia-cuda-mps")) return false;  // It works for its clients.
+    if (descends_from_the_job(id)) return false;
+    if (std::ranges::count(*early_, id) > 0) return true;
+    // Docker's daemon starts our containers as it does anybody's. A process has no command line
+    // while it ends, or if we are in a container, where NVML's ids mean nothing.
+    return read(id, "cgroup").find("docker") == std::string::npos && !read(id, "cmdline").empty();
   }
 
-  bool descends_from_our_parent(int64_t id) const {
-    while (id > 1 && id != getppid()) {
-      const std::string stat = read(id, "stat");  // "id (name) state parent ..."
-      id = static_cast<int64_t>(number_in(stat.substr(stat.rfind(')') + 1), 1).value_or(0));
+  bool descends_from_the_job(int64_t id) const {
+    for (; id > 1; id = parent_of(id)) {
+      if (id == getppid() || is_of_our_slurm_job(id)) return true;
     }
     return id == getppid();
   }
 
-  bool is_of_our_slurm_job(unsigned id) const {
-    const std::optional<std::string> job = environment_variable("SLURM_JOB_ID");
-    if (!job) return false;
+  int64_t parent_of(int64_t id) const {
+    const std::string stat = read(id, "stat");  // "id (name) state parent ..."
+    return static_cast<int64_t>(number_in(stat.substr(stat.rfind(')') + 1), 1).value_or(0));
+  }
+
+  bool is_of_our_slurm_job(int64_t id) const {
+    if (!slurm_job_) return false;
     const std::string variables = read(id, "environ");
-    return std::ranges::count(split(variables, '\0'), "SLURM_JOB_ID=" + *job) > 0 ||
-           read(id, "cgroup").find(fmt::format("/job_{}/", *job)) != std::string::npos;
+    return std::ranges::count(split(variables, '\0'), "SLURM_JOB_ID=" + *slurm_job_) > 0 ||
+           read(id, "cmdline").starts_with(fmt::format("slurmstepd: [{}.", *slurm_job_));
   }
 
   Gpu gpu_;
   Path proc_;
+  std::optional<std::string> slurm_job_ = environment_variable("SLURM_JOB_ID");
   /// Those that have been there since the first sample, which comes before any trial.
   std::optional<std::vector<unsigned>> early_;
 };

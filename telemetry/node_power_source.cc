@@ -16,6 +16,8 @@ namespace {
 /// Unlike capture(), this also ends what the command has started, such as the rest of a pipeline:
 /// it is run again and again, and those would pile up.
 std::string output_of(const Strings& argv) {
+  // It must be over before the monitor gives up on it and perhaps ends.
+  constexpr Seconds kPatience = Sampler::kPatience - Seconds(1);
   const File output(memfd_create("output", MFD_CLOEXEC));
   const File errors(memfd_create("errors", MFD_CLOEXEC));
   const auto content = [](const File& file) {
@@ -23,14 +25,15 @@ std::string output_of(const Strings& argv) {
     return file.read_rest();
   };
   Process process({.argv = argv, .output = &output, .errors = &errors, .detached = true});
-  const std::optional<ExitStatus> exit = process.wait_for(Sampler::kPatience);
+  const std::optional<ExitStatus> exit = process.wait_for(kPatience);
   if (!exit) {
     kill(-process.id(), SIGKILL);
     process.terminate(Seconds(1));
-    throw Error("it took over {} s", Sampler::kPatience.count());
+    throw Error("it took over {} s", kPatience.count());
   }
-  if (!exit->ok()) throw Error("{}: {}", exit->describe(), split(content(errors), '\n').front());
-  return content(output);
+  if (exit->ok()) return content(output);
+  const std::string cause(split(content(errors), '\n').front());
+  throw Error("{}{}", exit->describe(), cause.empty() ? "" : ": " + cause);
 }
 
 /// "Instantaneous power reading:   812 Watts", which is stale unless the state is "activated".

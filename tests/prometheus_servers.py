@@ -72,5 +72,5 @@ def queries_of(dashboard, **variables):
             name = variable["name"]
             filled[name] = variables.get(name) or variable["allValue"]
             series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
-            expressions.append(f'count by ({label}) ({series}) unless on ({label}) vector(1)')
+            expressions.append(f"count by ({label}) ({series}) unless on ({label}) vector(1)")
     return [re.sub(r"\$(\w+)", lambda name: filled[name[1]], one) for one in expressions]

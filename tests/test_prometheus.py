@@ -61,9 +61,10 @@ def test_prometheus_finds_a_two_node_job_and_every_panel_has_data(cluster, mlben
     give_sys(mlbench)
     # The recording's GPU had no NVLink and no errors, so those are the stand-in's own.
     faults = f"node=n2 gpu=1 gpu_xid_errors=1 name={MARKUP}"
-    give_gpus(mlbench, f"{recorded_h100(slice(4, 13))}\n{faults}")
+    scenario = give_gpus(mlbench, f"{recorded_h100(slice(4, 13))}\n{faults}")
     mlbench("import", write_set(mlbench.folder / "set", range(1, 11)), "--tag", MARKUP)
     script = f'[ "$SLURM_PROCID" != 0 ] || {{ {timed(f"{FIGURES}; {UNTIL_TOLD}")}; }}'
+    script = f"echo node=$SLURMD_NODENAME pid=$$ >>{scenario}; {script}; {UNTIL_TOLD}"
     telemetry = {"interval": 0.25, "power_command": "echo 2000", "prometheus": {"enabled": True}}
     benchmark = mlbench.benchmark(script, trials=2, gpus_per_node=2, telemetry=telemetry)
 
@@ -95,6 +96,7 @@ def test_prometheus_finds_a_two_node_job_and_every_panel_has_data(cluster, mlben
                 found = eventually(lambda name=name: query(f'mlbench_workload_{name}{{trial="1"}}'))
                 assert [value for _, value in found] == [value]
             assert query('mlbench_gpu_info{node="n2",gpu="1"}')[0][0]["model"] == MARKUP
+            assert query("max(max_over_time(mlbench_gpu_other_processes[1h]))") == [({}, 0)]
             assert len(endpoints(mlbench)) == 2
             for endpoint in endpoints(mlbench):
                 assert endpoint.startswith("127.0.0.1:")
@@ -121,7 +123,9 @@ def test_two_jobs_on_one_node_with_one_port_are_both_served(mlbench):
     mlbench.cancel_everything()
     for submitter in submitters:
         submitter.communicate(timeout=60)
-    assert any("the port is taken" in log.read_text() for log in mlbench.results.glob("*/jobs/0.log"))
+    assert any(
+        "the port is taken" in log.read_text() for log in mlbench.results.glob("*/jobs/0.log")
+    )
     assert not endpoints(mlbench)
 
 
@@ -174,7 +178,9 @@ def test_a_finished_run_is_backfilled_with_its_trials_and_any_text(mlbench):
             ours = f'{{run="{run["id"]}",trial="{trial["trial"]}"}}'
             assert [w for _, w in query(f"mlbench_gpu_power_watts{ours}", **end)] == [250, 250]
             assert [loss for _, loss in query(f"mlbench_workload_loss{ours}", **end)] == [0.25]
-        assert not query('mlbench_gpu_power_watts{trial="1"}', time=trial["started_ms"] / 1000 - 0.01)
+        assert not query(
+            'mlbench_gpu_power_watts{trial="1"}', time=trial["started_ms"] / 1000 - 0.01
+        )
         assert query("mlbench_run_info")[0][0]["tags"] == ODD_TEXT + "\ufffd"
 
 

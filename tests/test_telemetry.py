@@ -117,7 +117,7 @@ def test_sensors_that_hang_cost_only_their_own_readings(mlbench):
     assert rows["0", "gpu_power_watts"]["mean"] == 250
     assert not {"1"} & {device for device, _ in rows} and (None, "node_power_watts") not in rows
     assert not [name for name in run["trials"][0]["metrics"] if name.startswith("energy_g")]
-    assert "it took over 5 s" in mlbench("logs", "latest", "--job").stdout
+    assert "it took over 4 s" in mlbench("logs", "latest", "--job").stdout
     assert not any(map(is_alive, pids.read_text().split()))
 
 

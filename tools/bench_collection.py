@@ -48,7 +48,9 @@ def node_samples() -> tuple[dict[str, object], str]:
         series.append({"name": name, "device": device, "counter": counter})
         steps = range(SECONDS + 1)
         values = [typical * (1000 + s + draw.random() / 9) if counter else typical for s in steps]
-        columns.append([f"{value:.{3 if 'joules' in name and counter else 0}f}" for value in values])
+        columns.append(
+            [f"{value:.{3 if 'joules' in name and counter else 0}f}" for value in values]
+        )
 
     for gpu in map(str, range(GPUS)):
         for i, one in enumerate(header["series"]):
