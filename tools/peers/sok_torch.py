@@ -104,7 +104,7 @@ def time_steps(batches: list[list[Tensor]], rows: int, steps: int) -> float:
         torch._foreach_add_(parameters, gradients, alpha=-SOK_RATE)
 
     fast_loss, fast_sgd = torch.compile(loss_of, fullgraph=True), torch.compile(sgd)
-    look_up = torch.compile(lambda: tables.weights[slots].bfloat16())
+    look_up = torch.compile(lambda: tables.weights[slots.long()].bfloat16())
 
     def enqueue(with_atomics: bool) -> None:
         main = torch.cuda.current_stream()

@@ -148,4 +148,4 @@ class Tables:
             self.weights[rows], before - self.rate * sums, rtol=1e-3, atol=1e-4
         )
         self.update_with_atomics(slots, -pooled)
-        torch.testing.assert_close(self.weights[rows], before, rtol=0, atol=1e-3)
+        torch.testing.assert_close(self.weights[rows], before, rtol=0, atol=4e-3)

@@ -22,17 +22,47 @@ __global__ void __launch_bounds__(kBlockThreads, 4)
   sum.store_to(pooled, sample * vectors + bag.vector);
 }
 
+constexpr int kSamplesInFlight = 4;
+
+/// With one id a bag there is nothing to sum, and the loads in flight must be for several samples.
+template <typename T>
+__global__ void copy_kernel(Rows rows, const uint32_t* __restrict__ slots, const Bag* __restrict__ bags, int samples, int vectors, T* __restrict__ pooled) {
+  const Bag bag = bags[blockIdx.y];
+  const int64_t first = int64_t{row_of_thread()} * kSamplesInFlight;
+  uint32_t members[kSamplesInFlight];
+  Slice<float> slices[kSamplesInFlight];
+#pragma unroll
+  for (int i = 0; i < kSamplesInFlight; ++i)
+    members[i] = first + i < samples ? slots[(first + i) * gridDim.y + bag.first_column] : kNoSlot;
+#pragma unroll
+  for (int i = 0; i < kSamplesInFlight; ++i) {
+    if (members[i] != kNoSlot) slices[i] = {rows.weights, rows.place_of(members[i])};
+  }
+#pragma unroll
+  for (int i = 0; i < kSamplesInFlight && first + i < samples; ++i) {
+    SliceSum sum;
+    sum.add(slices[i]);
+    sum.store_to(pooled, (first + i) * vectors + bag.vector);
+  }
+}
+
 }  // namespace
 
 void pool(const Rows& rows, int dim, const uint32_t* slots, int columns,
           const cuda::Buffer<Bag>& bags, const cuda::Matrix& pooled, cudaStream_t stream) {
   if (bags.size() == 0) return;
   const dim3 block = row_block(dim);
-  const dim3 grid(blocks_for(pooled.rows, block.y), bags.size());
+  const bool one_hot = columns == bags.size();
+  const dim3 grid(blocks_for(pooled.rows, block.y * (one_hot ? kSamplesInFlight : 1)), bags.size());
+  const int vectors = pooled.stride / dim;
   with_element_type(pooled.element, [&]<typename T>(T) {
-    const auto kernel = rows.places != nullptr ? pool_kernel<T, true> : pool_kernel<T, false>;
-    kernel<<<grid, block, 0, stream>>>(rows, slots, columns, bags.data(), pooled.rows,
-                                       pooled.stride / dim, static_cast<T*>(pooled.data));
+    T* out = static_cast<T*>(pooled.data);
+    if (one_hot) {
+      copy_kernel<<<grid, block, 0, stream>>>(rows, slots, bags.data(), pooled.rows, vectors, out);
+    } else {
+      const auto kernel = rows.places != nullptr ? pool_kernel<T, true> : pool_kernel<T, false>;
+      kernel<<<grid, block, 0, stream>>>(rows, slots, columns, bags.data(), pooled.rows, vectors, out);
+    }
   });
 }
 
