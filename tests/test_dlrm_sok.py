@@ -10,8 +10,8 @@ def train(mlbench, settings, code=0):
     return mlbench.submit("dlrm_sok", "--nexp", 1, *assignments(settings), code=code)
 
 
-def test_the_default_submission_converges(anywhere):
-    run = anywhere.submit("dlrm_sok")
+def test_the_default_submission_converges(mlbench):
+    run = mlbench.submit("dlrm_sok", "--set", "ranks_per_node=2")
     assert run["caveats"][:2] == ["synthetic data", "shrunken model"]
     assert all(trial["quality"] >= 0.81 for trial in run["trials"])
     assert values(log_of(run), "submission_benchmark") == ["dlrm_sok"]
@@ -19,7 +19,7 @@ def test_the_default_submission_converges(anywhere):
     ranks = values(log_of(run), "mlbench_rank")
     assert [rank["rank"] for rank in ranks] == list(range(run["ranks"]))
     assert all(rank["compute_ms"] > 0 and rank["node"] for rank in ranks)
-    (scored,) = anywhere.json("latest", program="find_runtime")["sets"]
+    (scored,) = mlbench.json("latest", program="find_runtime")["sets"]
     assert scored["mean_minutes"] == pytest.approx(run["mean_minutes"])
 
 
