@@ -16,6 +16,7 @@ SMALL = {
     "num_mock_cols": 4,
     "max_mock_id_amplify": 10,
     "l2": 0.1,
+    "checksum": "true",
 }
 # Tables of 500 MB, were they to get that far.
 GROWING = {"batch_size": 1000, "num_steps": 25, "num_mock_cols": 10}

@@ -1,5 +1,5 @@
 name: embedding_store
-description: DeepRec's benchmark of embedding tables in DRAM, persistent memory or SSD. See docs/embedding-store.md.
+description: Embedding tables in DRAM, persistent memory or SSD. See docs/embedding-store.md.
 preset: laptop
 trials: 3
 idle_time: 0
@@ -32,12 +32,18 @@ params:
   steps_to_live: 0
   l2_weight_threshold: 0
   evict_every: 100
+  checksum: false
   timeout: 600
 
 presets:
   laptop:
     description: Tables that grow to 0.4 GB, for a few seconds on any machine.
-    params: {num_steps: 100, dim_size: 64, num_mock_cols: 10, max_mock_id_amplify: 100}
+    params:
+      num_steps: 100
+      dim_size: 64
+      num_mock_cols: 10
+      max_mock_id_amplify: 100
+      checksum: true
 
   beyond_dram:
     description: Full tables of 4 GB on an SSD, with skewed ids, in a tenth as much DRAM.
@@ -88,6 +94,7 @@ command:
     - --steps-to-live=${params.steps_to_live}
     - --l2-weight-threshold=${params.l2_weight_threshold}
     - --evict-every=${params.evict_every}
+    - --checksum=${params.checksum}
     - --timeout=${params.timeout}
 preflight:
   - mlbench-embedding-store-preflight

@@ -1,22 +1,22 @@
 // Times lookups and Adagrad updates in the DRAM store, or in one of oneTBB's concurrent maps.
 //
-// The peers get all that we know to help them: rows inside their nodes, the scalable allocator with
-// huge pages, buckets sized in advance, and the store's own hash and Adagrad kernel. They need not
-// look for repeated keys in a batch, which the store does. A "prefetching" peer also gives up
-// locking its rows, so as to find a batch first and then copy it with the store's own loop.
+// The peers get all that we know to help them: rows inside their nodes, buckets sized in advance,
+// the store's own hash and Adagrad kernel and, from tools/bench_store.py, a heap in huge pages.
+// They need not look for repeated keys in a batch, which the store does. A "prefetching" peer also
+// gives up locking its rows, so as to find a batch first and then go through it with the store's
+// own loop.
 
 #include <malloc.h>
 #include <oneapi/tbb/concurrent_hash_map.h>
 #include <oneapi/tbb/concurrent_unordered_map.h>
-#include <oneapi/tbb/scalable_allocator.h>
 
 #include <numeric>
 #include <random>
 
 #include "tools/peers/store_bench.h"
 #include "workloads/embedding_store/adagrad.h"
+#include "workloads/embedding_store/copy_rows.h"
 #include "workloads/embedding_store/growing_table.h"
-#include "workloads/embedding_store/row_copier.h"
 
 namespace mlbench::store {
 namespace {
@@ -43,7 +43,8 @@ struct Hasher {
   static size_t hash(Key key) { return store::hash(key); }
   static bool equal(Key a, Key b) { return a == b; }
 };
-using Allocator = tbb::scalable_allocator<std::pair<const Key, Row>>;
+/// oneTBB's own allocator pads these nodes by 70%, and is slower for it.
+using Allocator = std::allocator<std::pair<const Key, Row>>;
 
 struct HashMap {
   using Map = tbb::concurrent_hash_map<Key, Row, Hasher, Allocator>;
@@ -77,10 +78,9 @@ class Peer {
 
   void lookup(Keys keys, std::span<float> vectors) {
     if (prefetches_) {
-      RowCopier(kDim, keys.size())
-          .copy(
-              find(keys), [](const RowRef& ref) { return ref.row; },
-              [&](const RowRef& ref) { return &vectors[ref.position * kDim]; });
+      copy_rows(
+          find(keys), kDim, [](const RowRef& ref) { return ref.row; },
+          [&](const RowRef& ref) { return &vectors[ref.position * kDim]; });
       return;
     }
     for (size_t i = 0; i < keys.size(); ++i)
@@ -88,17 +88,17 @@ class Peer {
   }
 
   void update(Keys keys, std::span<const float> gradients) {
-    const auto step = [&](float* row, size_t i) {
-      apply_adagrad(row, &gradients[i * kDim], kDim, kRate);
-    };
+    std::vector<const float*> places(keys.size());
+    for (size_t i = 0; i < keys.size(); ++i) places[i] = &gradients[i * kDim];
     if (prefetches_) {
-      for_each_ahead(
-          find(keys), 2 * kDim, [](const RowRef& ref) { prefetch(ref.row, 2 * kDim); },
-          [&](const RowRef& ref) { step(ref.row, ref.position); });
+      apply_adagrad(find(keys), places, kDim, kRate);
       return;
     }
-    for (size_t i = 0; i < keys.size(); ++i)
-      map_.with_row(keys[i], [&](float* row) { step(row, i); });
+    for (uint32_t i = 0; i < keys.size(); ++i) {
+      map_.with_row(keys[i], [&](float* row) {
+        apply_adagrad(std::array{RowRef{row, i, false}}, places, kDim, kRate);
+      });
+    }
   }
 
  private:
@@ -156,7 +156,6 @@ void measure(const Load& load, double resident_before, Subject&& table) {
 int run(const std::string& subject, bool prefetches, const Load& load) {
   expect_choice("the subject", subject,
                 {"store", "concurrent_hash_map", "concurrent_unordered_map"});
-  scalable_allocation_mode(TBBMALLOC_USE_HUGE_PAGES, 1);
   const double before = resident_bytes();
   if (subject == "concurrent_hash_map") {
     measure(load, before, Peer<HashMap>(load.rows, prefetches));

@@ -39,7 +39,7 @@ if(MLBENCH_TESTS)
   find_package(TBB QUIET)
   if(TBB_FOUND)
     mlbench_program(store-maps-bench SOURCES ${peers}/store_maps.cc
-                    USES embedding_store TBB::tbb TBB::tbbmalloc)
+                    USES embedding_store TBB::tbb)
     list(APPEND benchmarks store-maps-bench)
   endif()
   set_target_properties(${benchmarks} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

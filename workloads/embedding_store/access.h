@@ -2,7 +2,6 @@
 
 // The one operation that every tier offers: hand a batch's rows to a visitor.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -54,23 +53,6 @@ using Visitor = std::function<void(RowRefs)>;
 inline void expect_rows(Keys keys, std::span<const float> rows, size_t floats) {
   if (rows.size() == keys.size() * floats) return;
   throw Error("a batch has {} floats where {} belong", rows.size(), keys.size() * floats);
-}
-
-inline void prefetch(const float* data, size_t floats) {
-  constexpr size_t kLine = 64 / sizeof(float);
-  for (size_t i = 0; i < floats; i += kLine) __builtin_prefetch(data + i);
-}
-
-/// Calls `work` on each row, and `fetch` on it a few rows earlier, so that the cache misses of
-/// rows of `floats` overlap.
-template <typename Fetch, typename Work>
-void for_each_ahead(RowRefs refs, size_t floats, Fetch fetch, Work work) {
-  const size_t ahead = std::clamp<size_t>(512 / floats, 1, 16);
-  for (const RowRef& ref : refs.first(std::min(ahead, refs.size()))) fetch(ref);
-  for (size_t i = 0; i < refs.size(); ++i) {
-    if (i + ahead < refs.size()) fetch(refs[i + ahead]);
-    work(refs[i]);
-  }
 }
 
 }  // namespace mlbench::store

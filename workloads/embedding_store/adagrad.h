@@ -1,14 +1,15 @@
 #pragma once
 
-#include <cstddef>
+#include "workloads/embedding_store/access.h"
 
 namespace mlbench::store {
 
 /// TensorFlow's, which has no epsilon.
 inline constexpr float kInitialAccumulator = 0.1F;
 
-/// One step on a row of `dim` weights and then their `dim` accumulators. Every CPU gives the same
-/// bits.
-void apply_adagrad(float* row, const float* gradient, size_t dim, float learning_rate);
+/// Takes a step on each row, of `dim` weights and then their `dim` accumulators, with the gradient
+/// at its position. Every CPU gives the same bits.
+void apply_adagrad(RowRefs rows, std::span<const float* const> gradients, size_t dim,
+                   float learning_rate);
 
 }  // namespace mlbench::store

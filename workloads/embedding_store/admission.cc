@@ -51,7 +51,7 @@ class BloomFilter final : public Admission {
     constexpr size_t kAhead = 4;
     for (size_t i = 0; i < keys.size(); ++i) {
       if (i + kAhead < keys.size())
-        for_each_counter(keys[i + kAhead], [](Counter& counter) { __builtin_prefetch(&counter); });
+        for_each_counter(keys[i + kAhead], [](Counter& counter) { prefetch(&counter); });
       for_each_counter(keys[i], [&](Counter& counter) {
         uint8_t count = counter.load(std::memory_order_relaxed);
         while (count < frequency_ && !counter.compare_exchange_weak(count, count + 1)) continue;

@@ -2,8 +2,8 @@
 
 #include "support/error.h"
 #include "workloads/embedding_store/adagrad.h"
+#include "workloads/embedding_store/copy_rows.h"
 #include "workloads/embedding_store/dram_guard.h"
-#include "workloads/embedding_store/row_copier.h"
 #include "workloads/embedding_store/summed_gradients.h"
 
 namespace mlbench::store {
@@ -34,16 +34,15 @@ std::vector<RowRef> FixedTable::refs_of(Keys keys) const {
 
 void FixedTable::lookup(Keys keys, std::span<float> vectors) {
   expect_rows(keys, vectors, dim_);
-  RowCopier(dim_, keys.size())
-      .copy(
-          refs_of(keys), [](const RowRef& ref) { return ref.row; },
-          [&](const RowRef& ref) { return &vectors[ref.position * dim_]; });
+  copy_rows(
+      refs_of(keys), dim_, [](const RowRef& ref) { return ref.row; },
+      [&](const RowRef& ref) { return &vectors[ref.position * dim_]; });
 }
 
 void FixedTable::update(Keys keys, std::span<const float> gradients) {
   expect_rows(keys, gradients, dim_);
   const SummedGradients sums(keys, gradients, dim_);
-  sums.apply(refs_of(sums.keys()), learning_rate_);
+  apply_adagrad(refs_of(sums.keys()), sums.gradients(), dim_, learning_rate_);
 }
 
 void FixedTable::for_each_row(const std::function<void(Key, const float*)>& look) {

@@ -2,7 +2,7 @@
 
 #include "support/error.h"
 #include "workloads/embedding_store/adagrad.h"
-#include "workloads/embedding_store/row_copier.h"
+#include "workloads/embedding_store/copy_rows.h"
 #include "workloads/embedding_store/summed_gradients.h"
 
 namespace mlbench::store {
@@ -19,9 +19,9 @@ std::unique_ptr<Admission> make_admission(const RowRules& rules) {
 /// Copies each row's weights to the vector at `position_of` its own position.
 template <typename PositionOf>
 Visitor copy_weights(std::span<float> vectors, size_t dim, PositionOf position_of) {
-  return [=, copier = RowCopier(dim, vectors.size() / dim)](RowRefs refs) {
-    copier.copy(
-        refs, [](const RowRef& ref) { return ref.row; },
+  return [=](RowRefs refs) {
+    copy_rows(
+        refs, dim, [](const RowRef& ref) { return ref.row; },
         [&](const RowRef& ref) { return &vectors[position_of(ref.position) * dim]; });
   };
 }
@@ -100,7 +100,7 @@ void GrowingTable::update(Keys keys, std::span<const float> gradients) {
   const SummedGradients sums(keys, gradients, dim_);
   std::vector<Key> updated;
   store_.visit(sums.keys(), kUpdate, [&](RowRefs refs) {
-    sums.apply(refs, settings_.learning_rate);
+    apply_adagrad(refs, sums.gradients(), dim_, settings_.learning_rate);
     if (settings_.rules.steps_to_live == 0) return;
     for (const RowRef& ref : refs) updated.push_back(sums.keys()[ref.position]);
   });

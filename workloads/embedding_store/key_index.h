@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "workloads/embedding_store/access.h"
 #include "workloads/embedding_store/hash.h"
+#include "workloads/embedding_store/prefetch.h"
 
 namespace mlbench::store {
 
@@ -83,9 +83,9 @@ class KeyIndex {
   void fetch(Key key) const {
     const Segment& segment = segments_[segment_of(key)];
     const uint32_t home = segment.home(key);
-    __builtin_prefetch(&segment.slots[home]);
+    prefetch(&segment.slots[home]);
     // A probe often runs on into the next cache line.
-    __builtin_prefetch(&segment.slots[std::min(home + 3, segment.capacity - 1)]);
+    prefetch(&segment.slots[std::min(home + 3, segment.capacity - 1)]);
   }
 
   std::array<Segment, kSegments> segments_;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "support/error.h"
-#include "workloads/embedding_store/row_copier.h"
+#include "workloads/embedding_store/copy_rows.h"
 #include "workloads/embedding_store/storage/cached_storage.h"
 #include "workloads/embedding_store/storage/memory_storage.h"
 #include "workloads/embedding_store/storage/ssd_storage.h"
@@ -83,10 +83,9 @@ void RowStore::visit(Keys keys, Access access, const Visitor& visitor) {
 void RowStore::put(Keys keys, std::span<const float> rows) {
   const size_t floats = row_floats_;
   expect_rows(keys, rows, floats);
-  const RowCopier copier(floats, keys.size());
   visit(keys, kOverwrite, [&](RowRefs refs) {
-    copier.copy(
-        refs, [&](const RowRef& ref) { return &rows[ref.position * floats]; },
+    move_rows(
+        refs, floats, rows.size(), [&](const RowRef& ref) { return &rows[ref.position * floats]; },
         [](const RowRef& ref) { return ref.row; });
   });
 }
@@ -98,11 +97,10 @@ size_t RowStore::copy_out(Keys keys, Access access, std::span<float> rows,
   if (found.size() != keys.size())
     throw Error("a batch has {} flags for {} keys", found.size(), keys.size());
   std::fill(found.begin(), found.end(), 0);
-  const RowCopier copier(floats, keys.size());
   size_t count = 0;
   visit(keys, access, [&](RowRefs refs) {
-    copier.copy(
-        refs, [](const RowRef& ref) { return ref.row; },
+    move_rows(
+        refs, floats, rows.size(), [](const RowRef& ref) { return ref.row; },
         [&](const RowRef& ref) { return &rows[ref.position * floats]; });
     for (const RowRef& ref : refs) found[ref.position] = 1;
     count += refs.size();

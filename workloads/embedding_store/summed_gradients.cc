@@ -1,14 +1,13 @@
 #include "workloads/embedding_store/summed_gradients.h"
 
+#include <algorithm>
 #include <bit>
 
-#include "workloads/embedding_store/adagrad.h"
 #include "workloads/embedding_store/hash.h"
 
 namespace mlbench::store {
 
-SummedGradients::SummedGradients(Keys keys, std::span<const float> gradients, size_t dim)
-    : dim_(dim) {
+SummedGradients::SummedGradients(Keys keys, std::span<const float> gradients, size_t dim) {
   constexpr uint32_t kNone = UINT32_MAX;
   struct Repeat {
     uint32_t sum;
@@ -48,16 +47,6 @@ SummedGradients::SummedGradients(Keys keys, std::span<const float> gradients, si
     float* sum = &sums_[repeat.sum * dim];
     for (size_t i = 0; i < dim; ++i) sum[i] += repeat.gradient[i];
   }
-}
-
-void SummedGradients::apply(RowRefs refs, float learning_rate) const {
-  const auto fetch = [&](const RowRef& ref) {
-    prefetch(ref.row, 2 * dim_);
-    prefetch(gradients_[ref.position], dim_);
-  };
-  for_each_ahead(refs, 2 * dim_, fetch, [&](const RowRef& ref) {
-    apply_adagrad(ref.row, gradients_[ref.position], dim_, learning_rate);
-  });
 }
 
 }  // namespace mlbench::store

@@ -13,11 +13,9 @@ class SummedGradients {
   SummedGradients(Keys keys, std::span<const float> gradients, size_t dim);
 
   Keys keys() const { return keys_; }
-  /// Takes an Adagrad step on these rows, whose positions are in keys().
-  void apply(RowRefs refs, float learning_rate) const;
+  std::span<const float* const> gradients() const { return gradients_; }
 
  private:
-  size_t dim_;
   std::vector<Key> keys_;
   std::vector<const float*> gradients_;
   std::vector<float> sums_;

@@ -69,7 +69,10 @@ int run(const Options& options, const Ranks& ranks) {
   std::vector<double> seconds = train(options, *samples, model, ranks, log, watchdog);
   log.stop("run_stop", {{"status", "success"}});
   log_results(log, ranks, options, model, std::move(seconds));
-  log.event("weights_checksum", fmt::format("{:016x}", ranks.total(model.checksum(note_progress))));
+  if (options.checksum) {
+    const uint64_t checksum = ranks.total(model.checksum(note_progress));
+    log.event("weights_checksum", fmt::format("{:016x}", checksum));
+  }
   return 0;
 }
 

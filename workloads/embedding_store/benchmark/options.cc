@@ -65,6 +65,7 @@ void add_options(CommandLine& line, Options& o) {
   line.add_option("--evict-every STEPS", o.evict_every, "How often to look for such rows");
 
   line.add_option("--seed N", o.seed, "Chooses the mock ids");
+  line.add_option("--checksum BOOLEAN", o.checksum, "Read all rows at the end, and log their hash");
   line.add_option("--timeout SECONDS", o.timeout, "Give up after this long without progress");
 }
 

@@ -27,6 +27,7 @@ struct Options {
   int evict_every = 100;
 
   int64_t seed = 0;
+  bool checksum = false;
   double timeout = 600;
 
   /// Throws InputError.
