@@ -58,7 +58,7 @@ def test_a_node_that_lacks_its_promised_gpus_fails(mlbench, program):
         ("comm", {"params.operations": "[allreduce]"}, "reduce_scatter, all_to_all, not 'allreduce'"),
         ("comm", {"params.max_bytes": 4}, "max_bytes must be from 8"),
         ("comm", {"params.factor": 1}, "factor must be from 2"),
-        ("node", {"params.duration": "10m"}, "--duration takes a number, not '10m'"),
+        ("node", {"params.seconds": "1s"}, "--seconds takes a number, not '1s'"),
         ("node", {"params.gpu_memory_share": 90}, "gpu_memory_share must be from"),
         ("sdpa", {"params.kv_heads": 7}, "kv_heads (7) must divide heads (64)"),
         ("sdpa", {"params.types": "[fp16]"}, "bf16, fp8, not 'fp16'"),
@@ -75,6 +75,11 @@ def test_a_bad_parameter_stops_the_submission(mlbench, benchmark, setting, messa
 )
 def test_the_presets_suit_their_programs(mlbench, benchmark, preset):
     mlbench("submit", benchmark, "--preset", preset, "--dry-run", "--set", "gpus_per_node=1")
+
+
+def test_a_burn_ins_time_limit_follows_its_duration(mlbench):
+    plan = mlbench.json("submit", "node", "--dry-run", "--set", "params.duration=7200")
+    assert plan["runs"][0]["plan"]["settings"]["trial_time"]["value"] == "5:7200"
 
 
 def test_comm_measures_the_link_between_two_nodes(cluster, mlbench):

@@ -1,7 +1,7 @@
 name: node
 description: Each node's CPUs, GPUs and data folder, timed and verified. See docs/workloads.md.
 scope: node
-trial_time: "5:00"
+trial_time: "5:${params.duration}"  # Five minutes more than a burn-in's seconds.
 
 params:
   seconds: 0.3
@@ -20,8 +20,7 @@ checks:
 
 presets:
   burn_in:
-    description: Ten minutes of full load. For a longer duration, raise trial_time too.
-    trial_time: "15:00"
+    description: Ten minutes of full load.
     params: {duration: 600, gpu_memory_share: 0.9}
 
 command:

@@ -46,8 +46,8 @@ struct Options {
   }
 
   void validate() const {
-    expect_range("seconds", seconds, 0, 60);
-    expect_range("duration", duration, 0, 1e7);
+    expect_range("seconds", seconds, 0, 20);
+    expect_range("duration", duration, 0, 1e6);
     expect_range("cpu_matrix_size", cpu_matrix_size, 0, kLargestExactProduct);
     expect_range("cpu_memory_mb", cpu_memory_mb, 0, 1e9);
     expect_range("gpu_matrix_size", gpu_matrix_size, 8, kLargestExactProduct);

@@ -86,7 +86,7 @@ void expect_plain_loops_agree(const Problem& problem, const Tensors& tensors) {
   expect(tensors.d_v, problem.kv_heads - 1, d_v);
 }
 
-/// Its error with the first sequence's first tokens set to that byte.
+/// An output's error while its first `bytes` are all `byte`.
 double error_with_damage(const Problem& problem, const Tensors& tensors, const Tensor& output,
                          int byte, size_t bytes) {
   const std::vector<std::byte> saved = output.memory.to_host();
@@ -109,6 +109,7 @@ TEST_P(Attention, MatchesBothReferencesUntilItIsDamaged) {
   Problem problem = kSmall;
   std::tie(problem.type, problem.causal) = GetParam();
   if (problem.type == Type::kBf16 && problem.causal) problem.head_dim = 192;
+  if (problem.type == Type::kFp8) problem.length = 192;
   Tensors tensors(problem);
   const Result result = time_passes(problem, tensors, 2, Pattern(5), nothing);
   if (problem.type == Type::kFp8 && cuda::compute_capability() < 90)
@@ -132,6 +133,16 @@ TEST_P(Attention, MatchesBothReferencesUntilItIsDamaged) {
 INSTANTIATE_TEST_SUITE_P(Cudnn, Attention,
                          testing::Combine(testing::Values(Type::kBf16, Type::kFp8),
                                           testing::Bool()));
+
+TEST(Benchmark, ARaggedLengthInFp8IsRightOrSkipped) {
+  if (cuda::device_count() == 0) GTEST_SKIP() << "no CUDA device";
+  Problem problem = kSmall;
+  problem.type = Type::kFp8;
+  const Result result = run_benchmark(0, problem, 1, Pattern(1), nothing);
+  EXPECT_EQ(result.forward.ran(), cuda::compute_capability() >= 90);
+  for (const PassResult& pass : {result.forward, result.backward})
+    EXPECT_TRUE(!pass.ran() || pass.error < problem.tolerance()) << pass.error;
+}
 
 TEST(Benchmark, SkipsWhatDoesNotFitOrHasNoKernel) {
   if (cuda::device_count() == 0) GTEST_SKIP() << "no CUDA device";

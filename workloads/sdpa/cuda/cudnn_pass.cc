@@ -37,6 +37,16 @@ void check_support(fe::error_t result) {
   check(std::move(result));
 }
 
+void check_gpu(const Problem& problem, Direction direction) {
+  const bool fp8 = problem.type == Type::kFp8;
+  const int generation = cuda::compute_capability() / 10;
+  if (const int least = fp8 ? 9 : 8; generation < least)
+    throw Unsupported("{} takes compute capability {}.0", problem.type_name(), least);
+  // cuDNN 9.14 and 9.19 accept other lengths, and their wrong gradients would fail a sound GPU.
+  if (fp8 && direction == Direction::kBackward && generation == 9 && problem.length % 64 != 0)
+    throw Unsupported("on Hopper, cuDNN's fp8 gradients take a length that is a multiple of 64");
+}
+
 template <typename Attributes>
 Attributes attributes_for(const Problem& problem) {
   Attributes attributes;
@@ -50,9 +60,8 @@ Attributes attributes_for(const Problem& problem) {
 class CudnnPass::Graph {
  public:
   Graph(const Problem& problem, Direction direction, const Tensors& tensors, cudaStream_t stream) {
+    check_gpu(problem, direction);
     const bool fp8 = problem.type == Type::kFp8;
-    if (const int least = fp8 ? 90 : 80; cuda::compute_capability() < least)
-      throw Unsupported("{} takes compute capability {}.0", problem.type_name(), least / 10);
     cudnnHandle_t handle = nullptr;
     check(cudnnCreate(&handle));
     handle_.reset(handle);
