@@ -55,7 +55,11 @@ def test_a_node_that_lacks_its_promised_gpus_fails(mlbench, program):
 @pytest.mark.parametrize(
     ("benchmark", "setting", "message"),
     [
-        ("comm", {"params.operations": "[allreduce]"}, "reduce_scatter, all_to_all, not 'allreduce'"),
+        (
+            "comm",
+            {"params.operations": "[allreduce]"},
+            "reduce_scatter, all_to_all, not 'allreduce'",
+        ),
         ("comm", {"params.max_bytes": 4}, "max_bytes must be from 8"),
         ("comm", {"params.factor": 1}, "factor must be from 2"),
         ("node", {"params.seconds": "1s"}, "--seconds takes a number, not '1s'"),

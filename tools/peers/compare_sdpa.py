@@ -111,7 +111,9 @@ def main() -> int:
     for case in ours:
         mine, peer = statistics.median(ours[case]), statistics.median(theirs[case])
         ratios.append(mine / peer)
-        print("|", *(f"{cell} |" for cell in case), f"{mine:.0f} | {peer:.0f} | {mine / peer:.3f} |")
+        print(
+            "|", *(f"{cell} |" for cell in case), f"{mine:.0f} | {peer:.0f} | {mine / peer:.3f} |"
+        )
     return 0 if min(ratios) >= 1 - NOISE else 1
 
 

@@ -32,7 +32,8 @@ double one_way_microseconds(const Measurement& measurement, const RankList& lead
 /// Of the pairs together.
 double bytes_per_second(const Measurement& measurement, const RankList& leaders) {
   const Exchange& exchange = measurement.exchange;
-  return 1.0 * exchange.bytes() * exchange.window() * leaders.size() / slowest(measurement, leaders);
+  return 1.0 * exchange.bytes() * exchange.window() * leaders.size() /
+         slowest(measurement, leaders);
 }
 
 struct CollectiveFigures {
@@ -117,7 +118,8 @@ void note_metrics(Findings& findings, const std::string& library, const std::vec
     if (operation == Operation::kLatency) {
       findings.metric(name, one_way_microseconds(smallest, leaders), "us", Better::kLower, place);
     } else {
-      findings.metric(name, bytes_per_second(largest, leaders) / 1e9, "GB/s", Better::kHigher, place);
+      findings.metric(name, bytes_per_second(largest, leaders) / 1e9, "GB/s", Better::kHigher,
+                      place);
     }
   }
 }

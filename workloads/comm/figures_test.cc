@@ -27,15 +27,19 @@ std::string metrics_of(const Measurement& measurement, const std::vector<Place>&
 TEST(Figures, FollowThePeersFormulas) {
   const auto row = [](Operation operation) { return row_of(taking(1e-3, operation, 4'000'000)); };
   EXPECT_THAT(row(Operation::kLatency), ContainsRegex("4000000 +500.00 +0$"));
-  EXPECT_THAT(row(Operation::kBandwidth), ContainsRegex("4000000 +51(1999|2000)"));  // 2 x 64 x 4 GB/s
-  EXPECT_THAT(row(Operation::kAllReduce), ContainsRegex("1000000 +float +sum +1000.00 +4.00 +6.00"));
-  for (const Operation each : {Operation::kAllGather, Operation::kReduceScatter, Operation::kAllToAll})
+  EXPECT_THAT(row(Operation::kBandwidth),
+              ContainsRegex("4000000 +51(1999|2000)"));  // 2 x 64 x 4 GB/s
+  EXPECT_THAT(row(Operation::kAllReduce),
+              ContainsRegex("1000000 +float +sum +1000.00 +4.00 +6.00"));
+  for (const Operation each :
+       {Operation::kAllGather, Operation::kReduceScatter, Operation::kAllToAll})
     EXPECT_THAT(row(each), ContainsRegex("4000000 +250000 +float +[a-z]+ +1000.00 +4.00 +3.00"));
 }
 
 TEST(Figures, EachGpuHasItsLinkAndHostBuffersShareOne) {
   const Measurement stream = taking(0.5, Operation::kBandwidth, 250'000'000);
-  const std::string gpus = metrics_of(stream, {{"a", "", 0}, {"a", "", 1}, {"b", "", 0}, {"b", "", 1}});
+  const std::string gpus =
+      metrics_of(stream, {{"a", "", 0}, {"a", "", 1}, {"b", "", 0}, {"b", "", 1}});
   const std::string rest = R"(, "unit": "GB/s", "better": "higher", "node": "a", "peer": "b")";
   EXPECT_THAT(gpus, HasSubstr("0.5" + rest + R"(, "gpu": 0})"));
   EXPECT_THAT(gpus, HasSubstr("1.0" + rest + R"(, "gpu": 1})"));

@@ -44,7 +44,8 @@ struct Options {
     std::vector<Sweep> all;
     for (const std::string& library : expect_choices("libraries", libraries, {"mpi", "nccl"})) {
       const bool mpi = library == "mpi";
-      if (mpi) expect_range("max_bytes", max_bytes, min_bytes, int64_t{4} << 30);  // MPI counts in ints.
+      if (mpi)
+        expect_range("max_bytes", max_bytes, min_bytes, int64_t{4} << 30);  // MPI counts in ints.
       if (!mpi) expect_range("gpu_max_bytes", gpu_max_bytes, min_bytes, 1e12);
       all.push_back({library, chosen, min_bytes, mpi ? max_bytes : gpu_max_bytes, factor, seconds});
     }

@@ -12,7 +12,8 @@ namespace {
 
 using Words = std::unique_ptr<uint32_t[], void (*)(void*)>;
 
-/// On whole pages, as the peers have them: copies and registration with a network card depend on it.
+/// On whole pages, as the peers have them: copies and registration with a network card depend on
+/// it.
 Words allocate(int64_t words) {
   const size_t page = sysconf(_SC_PAGESIZE);
   void* memory = std::aligned_alloc(page, (words * kWordBytes + page - 1) / page * page);

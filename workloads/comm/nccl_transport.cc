@@ -81,7 +81,8 @@ class NcclTransport : public Transport {
   cuda::Stream stream_;
   cuda::Buffer<float> outgoing_;
   cuda::Buffer<float> incoming_;
-  cuda::Collectives nccl_;  // Last, so that after an error it ends its kernels before we free memory.
+  cuda::Collectives
+      nccl_;  // Last, so that after an error it ends its kernels before we free memory.
 };
 
 }  // namespace

@@ -41,7 +41,8 @@ class TransportTest : public testing::Test {
   std::vector<Operation> possible_operations() const {
     std::vector<Operation> all;
     for (const std::string& name : operation_names()) {
-      if (size > 1 || !is_between_pairs(operation_named(name))) all.push_back(operation_named(name));
+      if (size > 1 || !is_between_pairs(operation_named(name)))
+        all.push_back(operation_named(name));
     }
     return all;
   }

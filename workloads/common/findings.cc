@@ -34,9 +34,9 @@ void Findings::heading(std::string_view text) {
 void Findings::metric(const std::string& name, double value, const std::string& unit, Better better,
                       const Place& place) {
   const char* direction = better == Better::kHigher ? "higher" : "lower";
-  record(mllog::kMetricKey,
-         with_place({{"name", name}, {"value", value}, {"unit", unit}, {"better", direction}},
-                    place));
+  record(
+      mllog::kMetricKey,
+      with_place({{"name", name}, {"value", value}, {"unit", unit}, {"better", direction}}, place));
 }
 
 void Findings::fact(const std::string& name, const std::string& value, const Place& place) {

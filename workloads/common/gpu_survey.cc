@@ -49,7 +49,8 @@ GpuSurvey share_gpus(const std::string& node, const std::vector<Strings>& seen_b
     const int taker = taker_of(address, seen_by_rank, taken);
     ++taken[taker];
     if (taker != rank) continue;
-    survey.own.push_back(survey.visible[std::find(ours.begin(), ours.end(), address) - ours.begin()]);
+    survey.own.push_back(
+        survey.visible[std::find(ours.begin(), ours.end(), address) - ours.begin()]);
   }
   return survey;
 }
@@ -76,7 +77,8 @@ GpuSurvey survey_gpus(const Check& check) {
   if (!any) throw Error("{} has no usable GPU: {}", check.nodes.own(), ours.why_none);
 
   Strings installed;
-  for (const Path& gpu : list_folder("/proc/driver/nvidia/gpus")) installed.push_back(gpu.filename());
+  for (const Path& gpu : list_folder("/proc/driver/nvidia/gpus"))
+    installed.push_back(gpu.filename());
   return share_gpus(check.nodes.own(), seen_by_rank, installed, rank_here, check.gpus_per_node);
 }
 

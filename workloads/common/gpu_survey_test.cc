@@ -30,8 +30,11 @@ TEST(GpuSurvey, IndicesAreTheNodesWhateverARankSees) {
 
 TEST(GpuSurvey, TakesNoMoreThanAskedAndFailsWithFewer) {
   EXPECT_EQ(share({{"a", "b", "c"}}, 0, 2), "0:0 1:1");
-  EXPECT_THAT([] { share({{"a"}, {"a"}}, 0, 2); },
-              testing::ThrowsMessage<Error>("n1 shows only 1 GPU where gpus_per_node is 2"));
+  EXPECT_THAT(
+      [] {
+        share({{"a"}, {"a"}}, 0, 2);
+      },
+      testing::ThrowsMessage<Error>("n1 shows only 1 GPU where gpus_per_node is 2"));
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ Comparison compare(const NodeValues& nodes) {
       result.table.push_back(fmt::format(kLine, usual ? ' ' : '!', key, group.value, names));
       if (usual) continue;
       const std::string instead = tied ? "" : ", not " + groups[0].value;
-      result.differences.push_back(fmt::format("{} is {} on {}{}", key, group.value, names, instead));
+      result.differences.push_back(
+          fmt::format("{} is {} on {}{}", key, group.value, names, instead));
     }
   }
   return result;

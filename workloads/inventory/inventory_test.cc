@@ -15,8 +15,9 @@ Strings listed(const telemetry::Facts& raw) {
 }
 
 TEST(Inventory, LeavesOutWhatIsUniqueAndCountsGpus) {
-  EXPECT_THAT(listed({{"host", "a"}, {"gpu10", "H100"}, {"gpu10.uuid", "x"}, {"gpu10.vbios", "96"}}),
-              ElementsAre("gpu10.model=H100", "gpu10.vbios=96", "gpus=1"));
+  EXPECT_THAT(
+      listed({{"host", "a"}, {"gpu10", "H100"}, {"gpu10.uuid", "x"}, {"gpu10.vbios", "96"}}),
+      ElementsAre("gpu10.model=H100", "gpu10.vbios=96", "gpus=1"));
 }
 
 TEST(Inventory, MemoryHidesMegabytesAndShowsAModule) {

@@ -43,10 +43,11 @@ class CpuTriad : public Probe {
 
   double run() override {
     const Stopwatch stopwatch;
-    for_each_part([start = start_, end = start_ + slice_length_, scalar = scalar_](const Part& part) {
-      for (int64_t i = start; i < end; ++i) part.a[i] = part.b[i] + scalar * part.c[i];
-      return 0;
-    });
+    for_each_part(
+        [start = start_, end = start_ + slice_length_, scalar = scalar_](const Part& part) {
+          for (int64_t i = start; i < end; ++i) part.a[i] = part.b[i] + scalar * part.c[i];
+          return 0;
+        });
     return 8.0 * kArrays * slice_length_ * parts_.size() / stopwatch.seconds();
   }
 

@@ -41,7 +41,8 @@ std::vector<DataFile> list_files(const Path& data) {
     const auto size = static_cast<int64_t>(fs::file_size(path, not_a_file));
     if (!not_a_file && size > 0 && access(path.c_str(), R_OK) == 0) files.push_back({path, size});
   };
-  if (access(data.c_str(), R_OK) != 0) throw Error("cannot read {}: {}", data.string(), errno_text());
+  if (access(data.c_str(), R_OK) != 0)
+    throw Error("cannot read {}: {}", data.string(), errno_text());
   consider(data);
   if (fs::is_directory(data)) {
     constexpr auto kOptions = fs::directory_options::skip_permission_denied;
@@ -120,7 +121,8 @@ class DataRead : public Probe {
 
   int64_t read_share(size_t thread) {
     int64_t bytes = 0;
-    for (const Block& block : std::span(blocks_).subspan(thread * kBlocksPerThread, kBlocksPerThread)) {
+    for (const Block& block :
+         std::span(blocks_).subspan(thread * kBlocksPerThread, kBlocksPerThread)) {
       read_block(block, buffers_[thread]);
       bytes += block.length();
     }

@@ -54,7 +54,8 @@ std::optional<std::string> GpuHealth::trouble_in(const telemetry::Sample& sample
     const telemetry::Reading code = reading_of(sample, "gpu_last_xid", series.device);
     return code ? fmt::format("had Xid error {}", *code) : "had an Xid error";
   }
-  if (series.name == "gpu_ecc_uncorrected_errors" && *now > at_start_.readings[column].value_or(*now))
+  if (series.name == "gpu_ecc_uncorrected_errors" &&
+      *now > at_start_.readings[column].value_or(*now))
     return "had a memory error that ECC could not correct";
   return std::nullopt;
 }

@@ -39,8 +39,10 @@ struct Options {
     line.add_option("--duration SECONDS", duration, "Burn the node in for so long instead");
     line.add_option("--cpu-matrix-size N", cpu_matrix_size, "0 suits it to the threads");
     line.add_option("--cpu-memory-mb N", cpu_memory_mb, "For each rank; 0 outgrows the caches");
-    line.add_option("--gpu-matrix-size N", gpu_matrix_size, "Rows and columns of the GPUs' product");
-    line.add_option("--gpu-memory-share X", gpu_memory_share, "How much of the free memory to test");
+    line.add_option("--gpu-matrix-size N", gpu_matrix_size,
+                    "Rows and columns of the GPUs' product");
+    line.add_option("--gpu-memory-share X", gpu_memory_share,
+                    "How much of the free memory to test");
     line.add_option("--data PATH", data, "A folder or file whose read speed is wanted");
     line.add_option("--read-threads N", read_threads, "How many read at once");
   }

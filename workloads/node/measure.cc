@@ -86,10 +86,12 @@ struct Row {
   double wrong;
 };
 
-void note_row(Check& check, const Place& place, const std::string& name, Unit unit, const Row& row) {
-  check.findings.line(fmt::format("  {:<14} {:>3}  {:<26} {:10.2f} {:10.2f} {:10.2f}  {:<7} {:7.0f}",
-                                  place.node, place.gpu ? std::to_string(*place.gpu) : "-", name,
-                                  row.median, row.least, row.best, unit.name, row.wrong));
+void note_row(Check& check, const Place& place, const std::string& name, Unit unit,
+              const Row& row) {
+  check.findings.line(
+      fmt::format("  {:<14} {:>3}  {:<26} {:10.2f} {:10.2f} {:10.2f}  {:<7} {:7.0f}", place.node,
+                  place.gpu ? std::to_string(*place.gpu) : "-", name, row.median, row.least,
+                  row.best, unit.name, row.wrong));
   check.findings.metric(name, row.median, unit.name, Better::kHigher, place);
   if (row.wrong == 0) return;
   check.findings.fault(fmt::format("{} gave {} on {}", name,

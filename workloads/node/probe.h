@@ -53,7 +53,8 @@ struct Outcome {
   int64_t wrong = 0;
 };
 
-/// Is asked before each step whether to take it, with this caller's wish. It can keep ranks in step.
+/// Is asked before each step whether to take it, with this caller's wish. It can keep ranks in
+/// step.
 using Agreement = std::function<bool(bool wanted)>;
 
 /// Takes steps for `seconds`, and at least `least_steps`. Stops after the first that is wrong.

@@ -63,8 +63,9 @@ Devices scripted(int cpus_wrong_step, int gpu_wrong_step) {
   const Ranks world = Ranks::world();
   const auto device = [&](std::optional<int> gpu, int wrong_step) {
     Device made{.gpu = gpu};
-    made.tests.push_back({"work", kGigabytesPerSecond,
-                          std::make_unique<Scripted>(world.rank() + 1 == world.size() ? wrong_step : 0)});
+    made.tests.push_back(
+        {"work", kGigabytesPerSecond,
+         std::make_unique<Scripted>(world.rank() + 1 == world.size() ? wrong_step : 0)});
     return made;
   };
   Devices devices{.cpus = device(std::nullopt, cpus_wrong_step)};
@@ -80,7 +81,8 @@ TEST(Measure, ANodeHasTheSumOfItsRanksAndAGpuItsOwnMedian) {
   const int ranks = check->ranks.size();
   const std::string output = check.output();
   EXPECT_THAT(output, ContainsRegex(fmt::format("-  work +{}.00 +{}.00", 5 * ranks, ranks)));
-  EXPECT_THAT(output, ContainsRegex(fmt::format("{}  work +5.00 +1.00 +5.00 +GB/s +0\n", ranks - 1)));
+  EXPECT_THAT(output,
+              ContainsRegex(fmt::format("{}  work +5.00 +1.00 +5.00 +GB/s +0\n", ranks - 1)));
 }
 
 TEST(Measure, OneWrongStepFailsItAndEndsABurnIn) {

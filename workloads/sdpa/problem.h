@@ -27,8 +27,8 @@ struct Problem {
 
   int element_bytes() const { return type == Type::kBf16 ? 2 : 1; }
   float softmax_scale() const;
-  /// As cudnn-frontend's benchmark counts them: only pairs that are not masked, and for the backward
-  /// pass five products, of which one repeats the forward pass's first.
+  /// As cudnn-frontend's benchmark counts them: only pairs that are not masked, and for the
+  /// backward pass five products, of which one repeats the forward pass's first.
   double flop(Direction direction) const;
   /// The relative error above which a result is wrong: a few times that of rounding to the type.
   double tolerance() const { return type == Type::kBf16 ? 0.02 : 0.15; }

@@ -6,7 +6,8 @@ namespace mlbench::sdpa {
 namespace {
 
 constexpr std::string_view kRow =
-    "{} {:<12} {:>3} {:>5} {:>6} {:>5} {:>7} {:>7} {:>8} {:>8} {:>9} {:>9} {:>10} {:>10} {:>8} {:>8}";
+    "{} {:<12} {:>3} {:>5} {:>6} {:>5} {:>7} {:>7} {:>8} {:>8} {:>9} {:>9} {:>10} {:>10} {:>8} "
+    "{:>8}";
 
 /// One pass's cells of a row.
 struct Cells {
@@ -26,8 +27,8 @@ Cells note_pass(Findings& findings, const Place& gpu, const Problem& problem, Di
   if (pass.error <= problem.tolerance()) {
     findings.metric(name, teraflops, "TFLOP/s", Better::kHigher, gpu);
   } else {
-    findings.fault(fmt::format("{} on {} is {:.3g} off the fp32 reference, where {} is allowed", name,
-                               gpu.describe(), pass.error, problem.tolerance()));
+    findings.fault(fmt::format("{} on {} is {:.3g} off the fp32 reference, where {} is allowed",
+                               name, gpu.describe(), pass.error, problem.tolerance()));
   }
   return {fmt::format("{:.3f}", pass.milliseconds), fmt::format("{:.0f}", teraflops),
           fmt::format("{:.4f}", pass.error)};

@@ -24,6 +24,7 @@ struct Result {
 std::string column_names();
 
 /// Notes a row, and for each pass a metric, a skip or a fault.
-void note_result(Findings& findings, const Place& gpu, const Problem& problem, const Result& result);
+void note_result(Findings& findings, const Place& gpu, const Problem& problem,
+                 const Result& result);
 
 }  // namespace mlbench::sdpa

@@ -42,7 +42,8 @@ TEST(Result, WhatAGpuCannotDoIsSkippedWithTheReason) {
   RecordedCheck check;
   note_result(check->findings, kGpu, kLlama, {{.milliseconds = 1}, {.why_skipped = "too old"}});
   EXPECT_EQ(check->findings.finish(), 0);
-  EXPECT_THAT(check.output(), HasSubstr(R"(_backward", "reason": "too old", "node": "n1", "gpu": 3)"));
+  EXPECT_THAT(check.output(),
+              HasSubstr(R"(_backward", "reason": "too old", "node": "n1", "gpu": 3)"));
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ inline constexpr int kGridThreads = 256;
 template <typename Work>
 __global__ void for_each_index_kernel(int64_t count, Work work) {
   const int64_t stride = int64_t{gridDim.x} * kGridThreads;
-  for (int64_t i = int64_t{blockIdx.x} * kGridThreads + threadIdx.x; i < count; i += stride) work(i);
+  for (int64_t i = int64_t{blockIdx.x} * kGridThreads + threadIdx.x; i < count; i += stride)
+    work(i);
 }
 
 /// `work` is a `__device__` lambda that takes an index.

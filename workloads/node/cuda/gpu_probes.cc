@@ -169,7 +169,8 @@ Device open_gpu(Check& check, NodeGpu gpu, int matrix_size, double memory_share)
     }
     add_copy("host_to_gpu", Side::kHost, Side::kGpu, kHostCopyWords);
     add_copy("gpu_to_host", Side::kGpu, Side::kHost, kHostCopyWords);
-    const auto words = static_cast<int64_t>(memory_share * cuda::free_bytes() / 2 / sizeof(uint32_t));
+    const auto words =
+        static_cast<int64_t>(memory_share * cuda::free_bytes() / 2 / sizeof(uint32_t));
     add_copy("gpu_memory", Side::kGpu, Side::kGpu, std::max<int64_t>(words, 1));
   } catch (const Error& error) {
     throw Error("{}: {}", place.describe(), error.what());

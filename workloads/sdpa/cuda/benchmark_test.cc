@@ -64,7 +64,8 @@ void expect_plain_loops_agree(const Problem& problem, const Tensors& tensors) {
       }
       for (int64_t j = 0; j < std::ssize(weights); ++j) {
         weights[j] /= sum;
-        for (int c = 0; c < value_dim; ++c) out[i * value_dim + c] += weights[j] * v[j * value_dim + c];
+        for (int c = 0; c < value_dim; ++c)
+          out[i * value_dim + c] += weights[j] * v[j * value_dim + c];
       }
       for (int64_t j = 0; j < std::ssize(weights); ++j) {
         double d_score = 0;

@@ -100,10 +100,10 @@ class CudnnPass::Graph {
   void add_fp8_forward(const Problem& problem, const Tensors& t) {
     auto attributes =
         attributes_for<fe::graph::SDPA_fp8_attributes>(problem).set_generate_stats(true);
-    const auto [out, log_sums, largest_weight, largest_out] = graph_.sdpa_fp8(
-        bind(t.q), bind(t.k), bind(t.v), descale(t.q.scaling), descale(t.k.scaling),
-        descale(t.v.scaling), descale(t.forward_weights), scale(t.forward_weights),
-        scale(t.out.scaling), attributes);
+    const auto [out, log_sums, largest_weight, largest_out] =
+        graph_.sdpa_fp8(bind(t.q), bind(t.k), bind(t.v), descale(t.q.scaling), descale(t.k.scaling),
+                        descale(t.v.scaling), descale(t.forward_weights), scale(t.forward_weights),
+                        scale(t.out.scaling), attributes);
     bind(t.out, out);
     bind_log_sums(t, log_sums);
     bind_scalar(t.forward_weights.largest(), largest_weight);

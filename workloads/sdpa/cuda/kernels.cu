@@ -65,7 +65,8 @@ void fill_normal(const Tensor& tensor, Pattern pattern, cudaStream_t stream) {
   void* data = tensor.memory.data();
   const Type type = tensor.type;
   cuda::for_each_index(tensor.elements(), stream, [=] __device__(int64_t i) {
-    const float radius = sqrtf(-2 * logf(((pattern[2 * i] >> 9) + 0.5F) / (1 << 23)));  // Box-Muller
+    const float radius =
+        sqrtf(-2 * logf(((pattern[2 * i] >> 9) + 0.5F) / (1 << 23)));  // Box-Muller
     store(data, type, i, radius * cospif(pattern[2 * i + 1] / 2147483648.F));
   });
 }
@@ -82,7 +83,8 @@ void widen(const Tensor& tensor, int sequence, int head, float* matrix, cudaStre
   });
 }
 
-void softmax(float* scores, int rows, int columns, bool causal, int first_row, cudaStream_t stream) {
+void softmax(float* scores, int rows, int columns, bool causal, int first_row,
+             cudaStream_t stream) {
   softmax_kernel<<<rows, kGridThreads, 0, stream>>>(scores, columns, causal, first_row);
   cuda::check(cudaGetLastError());
 }

@@ -144,7 +144,8 @@ class Reference {
   const Tensors& tensors_;
   int block_rows_;
   cuda::Stream stream_;
-  std::unique_ptr<cublasContext, cublasStatus_t (*)(cublasHandle_t)> cublas_{nullptr, cublasDestroy};
+  std::unique_ptr<cublasContext, cublasStatus_t (*)(cublasHandle_t)> cublas_{nullptr,
+                                                                             cublasDestroy};
   cuda::Buffer<float> weights_;
   cuda::Buffer<float> d_scores_;
   cuda::Arena arena_;
