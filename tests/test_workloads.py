@@ -136,13 +136,14 @@ def test_a_burn_in_lasts_and_minds_neither_power_caps_nor_old_errors(mlbench, sc
 @pytest.mark.parametrize(
     ("trouble", "cause"),
     [
-        ("gpu_xid_errors=1", "had Xid error 79"),
-        ("gpu_throttle_thermal=1", "slowed down for heat"),
-        ("gpu_ecc_uncorrected_errors=1", "had a memory error that ECC could not correct"),
+        ("gpu_xid_errors", "had Xid error 79"),
+        ("gpu_throttle_thermal", "slowed down for heat"),
+        ("gpu_ecc_uncorrected_errors", "had a memory error that ECC could not correct"),
     ],
 )
 def test_a_burn_in_ends_at_a_gpus_trouble(mlbench, scenario, trouble, cause):
-    scenario.write_text(f"node=b gpu=1 after=1.5 {trouble}")
+    # It keeps growing, so that a burn-in that starts late still sees a change.
+    scenario.write_text("".join(f"node=b gpu=1 after={n} {trouble}={n}\n" for n in range(1, 99)))
     log = on_nodes(mlbench, "ab", "mlbench-node-check", "--duration=3000", *SMALL_NODE, code=1)
     assert values(log, "mlbench_error") == [f"b GPU 1 {cause}"]
 
