@@ -40,6 +40,8 @@ if(MLBENCH_TESTS)
   if(TBB_FOUND)
     mlbench_program(store-maps-bench SOURCES ${peers}/store_maps.cc
                     USES embedding_store TBB::tbb)
+    # GCC takes the short nodes in concurrent_unordered_map's list for overruns.
+    target_compile_options(store-maps-bench PRIVATE -Wno-array-bounds)
     list(APPEND benchmarks store-maps-bench)
   endif()
   set_target_properties(${benchmarks} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
