@@ -1,5 +1,6 @@
 #include "results_db/database.h"
 
+#include "results_db/schema.h"
 #include "support/testing.h"
 
 namespace mlbench {
@@ -49,6 +50,38 @@ TEST(Database, AFailedTransactionLeavesNothing) {
   };
   EXPECT_THROW(database.transaction(store_and_fail), Error);
   EXPECT_TRUE(database.runs().empty());
+}
+
+TEST(Database, TheFirstFormatMigratesWhole) {
+  const ScratchFolder folder;
+  const Path file = folder.path() / "results.db";
+  {
+    sqlite::Connection old(file, sqlite::Connection::Access::kReadWrite);
+    migrate_schema(old, file, 1);
+    old.execute(R"sql(
+      INSERT INTO runs VALUES ('a', 'g', 'b', 's', 'p', 'u', 'slurm', 2, 4, 8, 'failed', 'why', 5, 3,
+                               1, 1.5, 'synthetic', 77, 6, 'nodes=2');
+      INSERT INTO plans VALUES ('a', '{}');
+      INSERT INTO tags VALUES ('a', 'nightly');
+      INSERT INTO jobs VALUES ('a', 0, 'c', '17', 'n[1-2]', 5, 6, 7, 5);
+      INSERT INTO attempts VALUES ('a', 0, 0, 0, 42, 'succeeded', '', 0, 'n1', 'log', 6, 7, 1.5, 0.8, 1);
+      INSERT INTO metrics VALUES ('a', 0, 0, 'throughput', 9);
+      INSERT INTO telemetry VALUES ('a', 0, 0, 'n1', '0', 'power', 3, 1, 2, 4, NULL);
+      INSERT INTO provenance VALUES ('a', 'n1', 'driver', '580'))sql");
+  }
+  const Database database(folder.path());
+  const RunRecord record = database.details(database.runs({.tag = "nightly"}).at(0));
+  const RunRow& run = record.run;
+  EXPECT_EQ(std::tie(run.id, run.group, run.gpus, run.reason, run.mean_minutes, run.swept),
+            std::tuple("a", "g", 8, "why", 1.5, "nodes=2"));
+  EXPECT_EQ(run.caveats, Strings{"synthetic"});
+  EXPECT_EQ(record.plan, "{}");
+  EXPECT_EQ(record.jobs.at(0).nodes, "n[1-2]");
+  EXPECT_EQ(record.attempts.at(0).seed, 42);
+  EXPECT_EQ(record.attempts.at(0).metrics.at("throughput"), 9);
+  EXPECT_EQ(record.attempts.at(0).telemetry.at(0).maximum, 4);
+  EXPECT_EQ(record.provenance.at(0).value, "580");
+  EXPECT_EQ(run.stamp, std::nullopt) << "so that it is collected again";
 }
 
 TEST(Database, ANewerFormatIsRefusedUntouched) {

@@ -6,7 +6,8 @@ namespace mlbench {
 namespace {
 
 /// Entry i takes a database from version i to i + 1. A released entry is never edited.
-constexpr const char* kMigrations[] = {R"sql(
+constexpr const char* kMigrations[] = {
+    R"sql(
 CREATE TABLE runs (
   id TEXT PRIMARY KEY,
   group_id TEXT NOT NULL,
@@ -102,6 +103,44 @@ CREATE VIEW trials AS
          minutes, quality, progress
   FROM attempts AS this
   WHERE attempt = (SELECT max(attempt) FROM attempts WHERE run = this.run AND trial = this.trial);
+)sql",
+    // The views that docs/sql.md describes. Runs lose their stamps, so that the next command
+    // collects them again, with what the first format did not keep. A sqlite3 that cannot parse one
+    // view opens nothing, so these avoid syntax that is newer than login nodes' (3.26).
+    R"sql(
+UPDATE runs SET stamp = NULL;
+CREATE VIEW results AS
+  SELECT id AS run, group_id AS run_group, benchmark, preset, system, swept, user,
+         datetime(submitted_ms / 1000, 'unixepoch') AS submitted, state, reason, nodes, ranks, gpus,
+         trials_planned, trials_succeeded, mean_minutes, replace(caveats, char(10), '; ') AS caveats
+  FROM runs;
+CREATE VIEW run_tags AS SELECT run, tag FROM tags;
+CREATE VIEW run_settings AS
+  SELECT run, setting.key AS key, json_extract(setting.value, '$.value') AS value,
+         json_extract(setting.value, '$.origin') AS origin
+  FROM plans, json_each(plan, '$.settings') AS setting;
+CREATE VIEW run_facts AS SELECT run, nullif(node, '') AS node, name, value FROM provenance;
+CREATE VIEW trial_metrics AS
+  SELECT run, trial, state, name, value FROM trials JOIN metrics USING (run, trial, attempt);
+CREATE VIEW trial_telemetry AS
+  SELECT run, trial, state, node, nullif(device, '') AS device, name, samples, minimum, mean,
+         maximum, increase
+  FROM trials JOIN telemetry USING (run, trial, attempt);
+CREATE VIEW trial_gpus AS
+  SELECT run, trial, state, node, CAST(device AS INTEGER) AS gpu,
+         (SELECT value FROM provenance AS fact
+          WHERE fact.run = one.run AND fact.node = one.node
+            AND fact.name = 'gpu' || one.device || '.uuid') AS uuid,
+         max(CASE name WHEN 'gpu_power_watts' THEN mean END) AS mean_watts,
+         max(CASE name WHEN 'gpu_energy_joules' THEN increase END) AS joules,
+         max(CASE name WHEN 'gpu_temperature_celsius' THEN maximum END) AS peak_celsius,
+         max(CASE name WHEN 'gpu_sm_clock_hertz' THEN mean END) / 1e6 AS mean_megahertz,
+         max(CASE name WHEN 'gpu_utilization_ratio' THEN mean END) AS utilization,
+         max(CASE name WHEN 'gpu_throttle_thermal' THEN mean END) AS thermally_throttled,
+         max(CASE name WHEN 'gpu_ecc_uncorrected_errors' THEN increase END) AS uncorrected_errors,
+         max(CASE name WHEN 'gpu_xid_errors' THEN increase END) AS xid_errors
+  FROM trial_telemetry AS one WHERE name GLOB 'gpu_*'
+  GROUP BY run, trial, node, device;
 )sql"};
 
 constexpr int kVersion = std::size(kMigrations);
@@ -119,8 +158,9 @@ int checked_schema_version(const sqlite::Connection& connection, const Path& fil
   return version;
 }
 
-void migrate_schema(sqlite::Connection& connection, const Path& file) {
-  for (int version = checked_schema_version(connection, file); version < kVersion; ++version) {
+void migrate_schema(sqlite::Connection& connection, const Path& file, std::optional<int> target) {
+  for (int version = checked_schema_version(connection, file); version < target.value_or(kVersion);
+       ++version) {
     connection.execute(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT",
                                    kMigrations[version], version + 1));
   }

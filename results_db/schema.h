@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "results_db/sqlite.h"
 #include "support/files.h"
 
@@ -9,7 +11,8 @@ namespace mlbench {
 /// this program's.
 int checked_schema_version(const sqlite::Connection& connection, const Path& file);
 
-/// Brings an empty or older database to the current format.
-void migrate_schema(sqlite::Connection& connection, const Path& file);
+/// Brings an empty or older database to the current format, or to an earlier one if that is given.
+void migrate_schema(sqlite::Connection& connection, const Path& file,
+                    std::optional<int> target = {});
 
 }  // namespace mlbench

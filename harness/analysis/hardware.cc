@@ -1,0 +1,134 @@
+#include "harness/analysis/hardware.h"
+
+#include <algorithm>
+#include <future>
+
+#include "harness/analysis/node_reader.h"
+#include "harness/analysis/wording.h"
+#include "harness/job/collect_telemetry.h"
+#include "telemetry/sample_file.h"
+
+namespace mlbench::analysis {
+namespace {
+
+std::optional<double> last_sample_ms(const RunState& run, int job) {
+  // Nodes stop within moments of each other, unless one dies; a few stand for all.
+  constexpr size_t kFilesRead = 3;
+  std::vector<Path> files = sample_files(run.directory, job);
+  files.resize(std::min(files.size(), kFilesRead));
+  std::optional<double> last;
+  for (const Path& file : files) {
+    telemetry::read_samples(
+        file, [](const telemetry::SampleHeader&) {},
+        [&](const telemetry::Sample& sample) {
+          last = std::max<double>(last.value_or(0), sample.time_ms);
+        },
+        {"memory_used_bytes"});
+  }
+  return last;
+}
+
+/// As fine as a plot can show, unless there are so many GPUs that memory matters more.
+size_t slices_for(const Plan& plan) {
+  constexpr int64_t kSlicesOfAllGpus = 1'200'000;
+  const LaunchSettings launch = plan.launch_settings();
+  const int64_t devices = int64_t{std::max(launch.nodes, 1)} * std::max(launch.gpus_per_node, 1);
+  return std::clamp<int64_t>(kSlicesOfAllGpus / devices, 50, 600);
+}
+
+}  // namespace
+
+void Tally::add(double value) { add({1, value, value, value}); }
+
+void Tally::add(const Tally& other) {
+  count += other.count;
+  minimum = std::min(minimum, other.minimum);
+  maximum = std::max(maximum, other.maximum);
+  sum += other.sum;
+}
+
+const Readings& Device::during(size_t period, std::string_view series) const {
+  static const Readings kNone;
+  const auto found = readings.find(series);
+  return found != readings.end() ? found->second[period] : kNone;
+}
+
+Tally Device::over_trials(std::string_view series) const {
+  Tally total;
+  if (const auto found = readings.find(series); found != readings.end()) {
+    for (const Readings& period : found->second) total.add(period.all);
+  }
+  return total;
+}
+
+std::string Device::fact(const std::string& name) const {
+  return facts.contains(name) ? facts.at(name) : "";
+}
+
+void JobTime::add_job(int job, telemetry::Window window) {
+  window.end_ms = std::max(window.end_ms, window.begin_ms + 1);
+  jobs_[job] = {window, seconds_};
+  seconds_ += (window.end_ms - window.begin_ms) / 1000;
+}
+
+const telemetry::Window* JobTime::window_of(int job) const {
+  return jobs_.contains(job) ? &jobs_.at(job).window : nullptr;
+}
+
+double JobTime::seconds_at(int job, double time_ms) const {
+  const auto& [window, start_seconds] = jobs_.at(job);
+  return start_seconds +
+         (std::clamp(time_ms, window.begin_ms, window.end_ms) - window.begin_ms) / 1000;
+}
+
+std::map<std::string, std::vector<const Device*>> Hardware::gpus_by_model() const {
+  std::map<std::string, std::vector<const Device*>> models;
+  for (const Device& gpu : gpus) models[gpu.fact("model")].push_back(&gpu);
+  return models;
+}
+
+JobTime read_job_time(const RunState& run) {
+  JobTime time;
+  for (const Job& job : run.jobs) {
+    if (!job.status) continue;
+    const auto attempt = std::ranges::find(run.attempts, job.index, &Attempt::job);
+    const double offset_ms = attempt != run.attempts.end() ? attempt->clock_offset_ms : 0;
+    const double begin_ms = job.status->started_ms - offset_ms;
+    time.add_job(job.index, {begin_ms, job.status->finished_ms
+                                           ? *job.status->finished_ms - offset_ms
+                                           : last_sample_ms(run, job.index).value_or(begin_ms)});
+  }
+  return time;
+}
+
+Hardware read_hardware(const RunState& run, JobTime time, const std::vector<Trial>& trials) {
+  Hardware hardware{.time = std::move(time)};
+  std::map<std::string, std::vector<SampleFile>, decltype(&natural_less)> by_node(natural_less);
+  for (const Job& job : run.jobs) {
+    if (hardware.time.window_of(job.index) == nullptr) continue;
+    for (const Path& file : sample_files(run.directory, job.index)) {
+      by_node[file.stem()].push_back({job.index, file});
+    }
+  }
+
+  // A few threads hide a shared file system's delays; a login node is no place for more.
+  constexpr size_t kMostThreads = 4;
+  const size_t slices = slices_for(run.plan);
+  std::vector<std::future<std::vector<Device>>> nodes;
+  for (const auto& node : by_node) {
+    if (nodes.size() >= kMostThreads) nodes[nodes.size() - kMostThreads].wait();
+    nodes.push_back(std::async(
+        std::launch::async, [&] { return read_node(node.second, hardware.time, trials, slices); }));
+  }
+  for (auto& node : nodes) {
+    for (Device& device : node.get()) {
+      std::vector<Device>& list = !device.place.gpu.empty() ? hardware.gpus
+                                  : !device.port.empty()    ? hardware.ports
+                                                            : hardware.nodes;
+      list.push_back(std::move(device));
+    }
+  }
+  return hardware;
+}
+
+}  // namespace mlbench::analysis

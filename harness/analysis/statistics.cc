@@ -1,0 +1,89 @@
+#include "harness/analysis/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "harness/mlperf/convergence.h"
+
+namespace mlbench::analysis {
+namespace {
+
+struct Spread {
+  double median = 0;
+  double deviation = 0;  ///< From the median absolute deviation.
+};
+
+Spread spread_of(Values values) {
+  constexpr double kNormalDeviationsPerMad = 1.4826;
+  const double middle = median(values);
+  for (double& value : values) value = std::abs(value - middle);
+  return {middle, kNormalDeviationsPerMad * median(std::move(values))};
+}
+
+double variance(const Values& values) {
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return squares / (values.size() - 1);
+}
+
+}  // namespace
+
+double mean(const Values& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
+}
+
+double median(Values values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  if (values.size() % 2 == 1) return *middle;
+  return std::midpoint(*std::max_element(values.begin(), middle), *middle);
+}
+
+std::vector<Outlier> find_outliers(const Values& values, const OutlierRule& rule) {
+  constexpr double kDeviations = 5;
+  constexpr size_t kFewestPeers = 4;
+  constexpr size_t kCrowd = 32;  // One value more or less no longer moves the median.
+  if (values.size() < 2) return {};
+  const Spread of_all = spread_of(values);
+  const double floor = values.size() > kFewestPeers ? rule.floor : rule.floor_among_few;
+
+  std::vector<Outlier> outliers;
+  for (size_t i = 0; i < values.size(); ++i) {
+    Spread peers = of_all;
+    if (values.size() < kCrowd) {
+      Values others = values;
+      others.erase(others.begin() + static_cast<ptrdiff_t>(i));
+      peers = spread_of(std::move(others));
+    }
+    const double distance =
+        rule.side == OutlierRule::Side::kHigh ? values[i] - peers.median : peers.median - values[i];
+    if (peers.median > 0 &&
+        distance > std::max(kDeviations * peers.deviation, floor * peers.median)) {
+      outliers.push_back({i, peers.median, distance / peers.median});
+    }
+  }
+  return outliers;
+}
+
+std::optional<Range> interval_of_difference(const Values& a, const Values& b) {
+  if (a.empty() || b.empty() || (a.size() == 1 && b.size() == 1)) return std::nullopt;
+  const double count_a = a.size();
+  const double count_b = b.size();
+  const double error_a = variance(a.size() > 1 ? a : b) / count_a;
+  const double error_b = variance(b.size() > 1 ? b : a) / count_b;
+  const double error = error_a + error_b;
+  double freedom = count_a + count_b - 2;
+  if (a.size() > 1 && b.size() > 1 && error > 0) {
+    freedom =
+        error * error / (error_a * error_a / (count_a - 1) + error_b * error_b / (count_b - 1));
+  }
+  // Rounding the degrees of freedom down errs towards a wider interval.
+  const int whole_freedom = std::max(1, static_cast<int>(freedom + 1e-9));
+  const double reach = mlperf::student_quantile(0.975, whole_freedom) * std::sqrt(error);
+  const double difference = mean(b) - mean(a);
+  return Range{difference - reach, difference + reach};
+}
+
+}  // namespace mlbench::analysis

@@ -1,0 +1,17 @@
+#pragma once
+
+// Each makes any bytes stay text in its format.
+
+#include <string>
+#include <string_view>
+
+namespace mlbench::report {
+
+/// For content, and for attributes in quotes.
+std::string html_text(std::string_view text);
+/// On one line, so that it also fits a table's cell.
+std::string markdown_text(std::string_view text);
+/// A field that no spreadsheet takes for a formula.
+std::string csv_text(std::string_view text);
+
+}  // namespace mlbench::report
