@@ -67,7 +67,8 @@ std::string totals_text(const ResultSet& set) {
     table.add_row({"Score", "none; " + note});
   }
   if (const std::string_view covered = set.energy_covers(); !covered.empty()) {
-    const std::string joules = set.energy_joules() ? cell(set.energy_joules(), 0) + " J" : "above";
+    const std::string joules =
+        set.energy_joules() ? cell(set.energy_joules(), 0) + " J" : "see each run";
     table.add_row({"Energy", fmt::format("{} ({})", joules, covered)});
   }
   if (!set.caveats().empty()) table.add_row({"Caveats", join(set.caveats(), ", ")});
