@@ -24,18 +24,20 @@ class Errands {
  public:
   void start(const std::string& kind, std::function<Result()> work) {
     std::packaged_task<Result()> task(std::move(work));
-    started_.emplace_back(kind, task.get_future());
-    std::thread(std::move(task)).detach();
+    std::future<Result> result = task.get_future();
+    started_.push_back({kind, std::move(result), std::thread(std::move(task))});
   }
 
   std::vector<std::pair<std::string, Result>> results(Seconds patience) {
     std::vector<std::pair<std::string, Result>> finished;
     const Stopwatch waited;
-    for (auto& [kind, result] : started_) {
+    for (auto& [kind, result, thread] : started_) {
       try {
         if (result.wait_for(patience - waited.elapsed()) != std::future_status::ready) {
+          thread.detach();
           throw Error("it did not answer within {} s", patience.count());
         }
+        thread.join();
         finished.emplace_back(kind, result.get());
       } catch (const std::exception& error) {
         warn(fmt::format("{} goes without a {} source: {}", node_name(), kind, error.what()));
@@ -45,7 +47,13 @@ class Errands {
   }
 
  private:
-  std::vector<std::pair<std::string, std::future<Result>>> started_;
+  struct Errand {
+    std::string kind;
+    std::future<Result> result;
+    std::thread thread;
+  };
+
+  std::vector<Errand> started_;
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <thread>
 
 namespace mlbench::telemetry {
 namespace {
@@ -66,15 +65,22 @@ struct Sampler::Shared {
 Sampler::Sampler(const std::vector<OpenSource>& sources) : shared_(std::make_shared<Shared>()) {
   shared_->tasks.resize(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {
-    std::thread(&Shared::serve, shared_, sources[i], i, std::ssize(series_)).detach();
+    threads_.emplace_back(&Shared::serve, shared_, sources[i], i, std::ssize(series_));
     series_.insert(series_.end(), sources[i].series.begin(), sources[i].series.end());
   }
 }
 
 Sampler::~Sampler() {
-  const std::lock_guard lock(shared_->mutex);
+  std::unique_lock lock(shared_->mutex);
   shared_->stopped = true;
   shared_->asked.notify_all();
+  for (size_t i = 0; i < threads_.size(); ++i) {
+    if (shared_->tasks[i]) threads_[i].detach();
+  }
+  lock.unlock();
+  for (std::thread& thread : threads_) {
+    if (thread.joinable()) thread.join();
+  }
 }
 
 void Sampler::ask() {

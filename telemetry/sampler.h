@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "telemetry/node.h"
@@ -18,7 +19,7 @@ class Sampler {
   explicit Sampler(const std::vector<OpenSource>& sources);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
-  /// Waits for no thread: one that hangs is abandoned.
+  /// A source that is still busy may hang, so its thread is abandoned.
   ~Sampler();
 
   const std::vector<Series>& series() const { return series_; }
@@ -35,6 +36,7 @@ class Sampler {
 
   std::vector<Series> series_;
   std::shared_ptr<Shared> shared_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace mlbench::telemetry

@@ -46,7 +46,7 @@ def give_sys(mlbench):
 
 
 def recorded_h100(samples):
-    """A scenario that replays a slice of the samples that an H100 gave while it trained the DLRM."""
+    """A scenario that replays a slice of what an H100 reported while it trained the DLRM."""
     header, *rows = (ROOT / "tests/recordings/h100_dlrm.csv").read_text().splitlines()
     names = [series["name"] for series in json.loads(header[1:])["series"]]
     lines = []

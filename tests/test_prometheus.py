@@ -38,6 +38,7 @@ def endpoints(mlbench):
 @pytest.fixture
 def exporter(mlbench):
     """The host:port of `mlbench serve`."""
+    mlbench.results.mkdir()
     process = mlbench.start("serve", "--port", 0)
     yield re.search(r"http://(127\.0\.0\.1:\d+)/metrics", process.stderr.readline())[1]
     process.terminate()

@@ -173,6 +173,30 @@ def test_samples_line_up_across_clocks_and_a_lost_node_leaves_no_energy(cluster,
     assert energy() is None
 
 
+def test_with_every_source_off_nothing_is_sampled(with_gpus):
+    kinds = ["cpu", "memory", "gpu", "disk", "network", "infiniband", "rapl", "hwmon"]
+    telemetry = FAST | {"sources": dict.fromkeys(kinds, False)}
+    run = with_gpus.submit(with_gpus.benchmark("sleep 0.2", telemetry=telemetry))
+    assert not summaries(run) and "host" in {row["name"] for row in run["provenance"]}
+
+
+def test_a_plan_from_before_the_source_keys_is_resumed_with_the_default_sources(with_gpus):
+    script = with_gpus.benchmark("[ -e $MLBENCH_RUN_DIR/go ] || sleep 600", telemetry=FAST)
+    submitter = with_gpus.start("submit", script)
+    folder = eventually(lambda: next(with_gpus.results.glob("*/result_0.txt"), None)).parent
+    with_gpus("cancel", "latest")
+    submitter.communicate(timeout=60)
+    plan = json.loads((folder / "plan.json").read_text())
+    settings = plan["settings"].items()
+    plan["settings"] = {key: value for key, value in settings if ".sources." not in key}
+    (folder / "plan.json").write_text(json.dumps(plan))
+    (folder / "go").touch()
+    with_gpus("resume", "latest", "--wait")
+    (samples,) = folder.glob("telemetry/1/*.csv")
+    assert "gpu_power_watts" in samples.read_text()
+    assert "node_power_watts" not in samples.read_text()
+
+
 def test_a_monitor_ends_on_a_signal_with_a_last_sample(mlbench):
     command = ["mlbench-monitor", "--folder", mlbench.folder, "--interval", "3600"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

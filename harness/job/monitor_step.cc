@@ -38,7 +38,7 @@ Command monitor_command(const JobContext& context) {
                   "--folder=" + context.directory().telemetry_folder(context.job()).string(),
                   "--run=" + context.directory().id(),
                   "--interval=" + text_of(context, "interval"),
-                  "--sources=," + join(enabled_sources(plan.settings), ","),
+                  "--sources=" + join(enabled_sources(plan.settings), ","),
                   fmt::format("--gpus={}", launch.gpus_per_node),
                   "--power-command=" + text_of(context, "power_command"),
                   "--energy-command=" + text_of(context, "energy_command"),

@@ -19,6 +19,7 @@ struct Options {
 };
 
 int serve(const Options& options) {
+  if (!fs::exists(options.results)) warn(options.results + " does not exist yet");
   ResultMetrics results(options.results, options.runs);
   // The first look is the slow one, and a folder that cannot be read is best refused now.
   results.collect();
