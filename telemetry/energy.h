@@ -30,7 +30,7 @@ class EnergySum {
 
   /// A node that was not sampled in the window is not of the job, and is ignored.
   void add(const NodeSummary& node, size_t window);
-  Energy total() const { return added_ == nodes_ ? sum_ : Energy(); }
+  Energy total() const { return added_ > 0 && added_ == nodes_ ? sum_ : Energy(); }
 
  private:
   int nodes_;

@@ -48,6 +48,7 @@ TEST(Energy, IsAbsentIfANodeOrAGpuIsMissing) {
   EXPECT_EQ(total_of({sound}, 1, 1).gpus, 100);
   EXPECT_EQ(total_of({sound}, 1, 1).nodes, std::nullopt);
   EXPECT_EQ(total_of({sound}, 2, 1).gpus, std::nullopt);
+  EXPECT_EQ(total_of({}, 0, 0).nodes, std::nullopt);  // As for an imported run.
   EXPECT_EQ(total_of({sound}, 1, 2).gpus, std::nullopt);
   EXPECT_EQ(total_of({sound, node_with({{first, false}})}, 2, 1).gpus, std::nullopt);
 }
