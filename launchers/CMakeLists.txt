@@ -1,6 +1,6 @@
 mlbench_library(launchers
-  SOURCES container.cc launcher.cc local.cc slurm.cc slurm_adapter_client.cc slurm_command_client.cc
-          slurm_options.cc slurm_time.cc
+  SOURCES container.cc hostlist.cc launcher.cc local.cc slurm.cc slurm_adapter_client.cc
+          slurm_command_client.cc slurm_options.cc slurm_time.cc
   USES support)
 
 if(MLBENCH_HAVE_SLURM)

@@ -25,8 +25,9 @@ struct SlurmSettings {
   std::string cpu_bind;
   std::string gpu_bind;
   bool request_gpus = true;
-  bool request_tasks = true;  ///< A batch script's steps choose their own numbers of tasks.
-  Strings directives;         ///< The text of `#SBATCH` lines.
+  bool request_tasks = true;    ///< A batch script's steps choose their own numbers of tasks.
+  bool outlives_nodes = false;  ///< The job goes on when one of its nodes fails.
+  Strings directives;           ///< The text of `#SBATCH` lines.
   Strings sbatch_options;
   Strings srun_options;  ///< For the steps that run on every rank.
 };
@@ -40,6 +41,7 @@ struct LaunchSettings {
   std::optional<int> cpus_per_rank;
   std::optional<int64_t> time_limit_minutes;  ///< 0 is no limit; nothing leaves it to the site.
   SlurmSettings slurm;
+  Strings step_nodes;  ///< For a step on only some of the job's nodes, which `nodes` then counts.
 
   int ranks() const { return nodes * ranks_per_node; }
 };

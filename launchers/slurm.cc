@@ -126,6 +126,9 @@ class SlurmLauncher : public Launcher {
                        fmt::format("--ntasks-per-node={}", tasks_per_node)};
     // A job's --export, often a site's default, would also keep our variables from its steps.
     command.emplace_back("--export=ALL");
+    if (!settings.step_nodes.empty()) {
+      command.push_back("--nodelist=" + join(settings.step_nodes, ","));
+    }
     if (every_rank) {
       command.emplace_back("--kill-on-bad-exit=1");
       // Since 22.05 a step does not inherit this from its job.

@@ -135,6 +135,7 @@ Json submit(const Json& request) {
   job.dependency = keep(request.at("dependency"));
   if (request.at("held")) job.priority = 0;
   if (request.at("exclusive")) job.shared = JOB_SHARED_NONE;
+  if (request.value("outlives_nodes", false)) job.kill_on_node_fail = 0;
 
   submit_response_msg_t* answered = nullptr;
   if (slurm_submit_batch_job(&job, &answered) != SLURM_SUCCESS) fail("take the job");

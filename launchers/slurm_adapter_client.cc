@@ -66,6 +66,7 @@ class AdapterClient : public SlurmClient {
                               {"constraint", slurm.constraint},
                               {"nodelist", slurm.nodelist},
                               {"exclude", slurm.exclude},
+                              {"outlives_nodes", slurm.outlives_nodes},
                               {"exclusive", slurm.exclusive}};
     const Json job = ask("submit", description, request.environment);
     return {job.at("cluster"), job.at("id"), job.at("submit_time"), request.name};

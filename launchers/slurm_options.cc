@@ -42,6 +42,7 @@ Strings resource_options(const LaunchSettings& settings) {
   add("nodelist", slurm.nodelist);
   add("exclude", slurm.exclude);
   if (slurm.exclusive) options.emplace_back("--exclusive");
+  if (slurm.outlives_nodes) options.emplace_back("--no-kill");
   return options;
 }
 

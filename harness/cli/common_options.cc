@@ -7,6 +7,7 @@
 #include "harness/job/results.h"
 #include "harness/report/run_json.h"
 #include "harness/report/run_text.h"
+#include "harness/report/suite_report.h"
 
 namespace mlbench::cli {
 
@@ -43,6 +44,11 @@ void add_run_options(CommandLine& command, CommonOptions& options) {
 }
 
 void print_status(const CommonOptions& options, const std::vector<RunState>& runs) {
+  const auto has_checks = [](const RunState& run) { return checks_of(run).has_checks; };
+  if (!options.json && runs.size() > 1 && std::any_of(runs.begin(), runs.end(), has_checks)) {
+    fmt::print("{}", suite_text(runs));
+    return;
+  }
   Strings parts;
   {
     const Results results(options.results_folder());
@@ -57,15 +63,14 @@ void print_status(const CommonOptions& options, const std::vector<RunState>& run
       }
     }
   }
+  if (!options.json && has_checks(runs.front())) parts.push_back(run_checks_text(runs.front()));
   // Printed after the folder is unlocked, as a pager may hold up our output.
   fmt::print("{}", join(parts, "\n"));
 }
 
 int exit_code_of(const std::vector<RunState>& runs) {
-  const auto succeeded = [](const RunState& run) {
-    return run.verdict().state == state::kSucceeded;
-  };
-  return std::all_of(runs.begin(), runs.end(), succeeded) ? 0 : 1;
+  const auto is_good = [](const RunState& run) { return run.verdict().is_good(); };
+  return std::all_of(runs.begin(), runs.end(), is_good) ? 0 : 1;
 }
 
 }  // namespace mlbench::cli

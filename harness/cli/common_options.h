@@ -35,10 +35,10 @@ Options& bind_action(CommandLine& command, int (*action)(const Options&)) {
   return *options;
 }
 
-/// Prints the details of runs, as `status` does.
+/// Prints the details of runs, as `status` does, or the summary of a group that has checks.
 void print_status(const CommonOptions& options, const std::vector<RunState>& runs);
 
-/// 0 if every run succeeded, else 1.
+/// 0 if every run succeeded or was skipped, else 1.
 int exit_code_of(const std::vector<RunState>& runs);
 
 }  // namespace mlbench::cli

@@ -105,18 +105,21 @@ void follow(std::vector<RunState>& runs) {
 }
 
 int attend(std::vector<RunState> runs, const CommonOptions& options, bool wait) {
-  if (wait || runs.front().plan.settings.text("launcher") == "local" || stop_signal() != 0) {
+  const auto queued = std::find_if(runs.begin(), runs.end(), [](const RunState& run) {
+    return !run.over() && run.plan.settings.text("launcher") != "local";
+  });
+  if (wait || queued == runs.end() || stop_signal() != 0) {
     follow(runs);
     print_status(options, runs);
     return exit_code_of(runs);
   }
   Strings jobs;
   for (const RunState& run : runs) {
-    jobs.push_back(run.newest_job().submission.handle->id);
+    if (const auto& handle = run.newest_job().submission.handle) jobs.push_back(handle->id);
     if (!options.json) fmt::print("{}\n", run.directory.id());
   }
   const RunState& first = runs.front();
-  const JobSubmission& submission = first.newest_job().submission;
+  const JobSubmission& submission = queued->newest_job().submission;
   const bool held = submission.held && !submission.released_ms;
   fmt::print(stderr, "Queued as job {}; {} 'mlbench {} {}'.\n", join(jobs, ", "),
              held ? "release with" : "follow with", held ? "resume" : "wait",

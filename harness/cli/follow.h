@@ -26,7 +26,7 @@ class Watcher {
 /// them cancels the runs.
 void follow(std::vector<RunState>& runs);
 
-/// What comes after starting jobs: follows local ones, and others if `wait`, or else says how to.
+/// What comes after starting jobs: follows them if none is Slurm's or if `wait`, or says how to.
 /// Returns the exit code.
 int attend(std::vector<RunState> runs, const CommonOptions& options, bool wait);
 

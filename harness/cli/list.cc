@@ -14,7 +14,7 @@ struct ListOptions : CommonOptions {
 
 Strings run_states() {
   using namespace state;
-  const auto states = {kPending, kRunning, kSucceeded, kFailed, kCancelled, kLost};
+  const auto states = {kPending, kRunning, kSucceeded, kFailed, kSkipped, kCancelled, kLost};
   return {states.begin(), states.end()};
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 struct SubmitOptions : CommonOptions {
   std::string benchmark;
-  std::string system;
+  Strings systems;
   std::string preset;
   std::string trials;
   std::string idle_time;
@@ -27,11 +27,9 @@ struct SubmitOptions : CommonOptions {
   bool wait = false;
 };
 
-Selection selection_of(const SubmitOptions& options) {
-  Selection selection{options.benchmark, options.system};
-  if (selection.system.empty()) {
-    selection.system = environment_variable("MLBENCH_SYSTEM").value_or("local");
-  }
+Selection selection_of(const SubmitOptions& options, const std::string& system) {
+  Selection selection{options.benchmark, system};
+  if (system.empty()) selection.system = environment_variable("MLBENCH_SYSTEM").value_or("local");
   for (const std::string& text : options.assignments)
     selection.assignments.push_back({text, "--set"});
   const auto shorthand = [&](const char* option, const std::string& key, const std::string& value) {
@@ -52,9 +50,9 @@ int cap_of(const SubmitOptions& options, const Campaign& campaign) {
   return static_cast<int>(std::min<int64_t>(cap, std::ssize(campaign.runs)));
 }
 
-std::vector<Plan> plans_of(const SubmitOptions& options) {
+std::vector<Plan> plans_on(const std::string& system, const SubmitOptions& options) {
   const SearchPath search = SearchPath::standard();
-  const Campaign campaign = expand_campaign(selection_of(options), options.sweeps, search);
+  const Campaign campaign = expand_campaign(selection_of(options, system), options.sweeps, search);
   const int cap = cap_of(options, campaign);
   std::vector<Plan> plans;
   Strings told;
@@ -66,12 +64,25 @@ std::vector<Plan> plans_of(const SubmitOptions& options) {
     Plan& plan = plans.emplace_back(make_plan(std::move(configuration), options.tags));
     const std::string launcher = plan.settings.text("launcher");
     if (launcher != plans[0].settings.text("launcher")) {
-      throw InputError("the runs of one submission must have the same launcher");
+      throw InputError("the runs of one system must have the same launcher");
     }
     if (options.hold && launcher == "local") throw InputError("--hold needs a system with Slurm");
     plan.swept = variant.swept;
     // Local runs would share this host's hardware.
     plan.max_running = cap == 0 && launcher == "local" ? 1 : cap;
+  }
+  return plans;
+}
+
+std::vector<Plan> plans_of(const SubmitOptions& options) {
+  std::vector<Plan> plans;
+  Strings names;
+  for (const std::string& system : options.systems.empty() ? Strings{""} : options.systems) {
+    for (Plan& plan : plans_on(system, options)) plans.push_back(std::move(plan));
+    if (contains(names, plans.back().system)) {
+      throw InputError("--system: two of them are named '{}'", plans.back().system);
+    }
+    names.push_back(plans.back().system);
   }
   return plans;
 }
@@ -104,11 +115,13 @@ void add_submit(CommandLine& mlbench) {
       "submit", "Run a benchmark or a suite, here or on Slurm",
       {"mlbench submit dlrm_dcnv2",
        "mlbench submit dlrm_dcnv2 --system cluster.yaml --set nodes=2 --nexp 10 --dry-run",
-       "mlbench submit llama31_8b --sweep nodes=1,2,4 --max-running 1"});
+       "mlbench submit llama31_8b --sweep nodes=1,2,4 --max-running 1",
+       "mlbench submit acceptance --system cpu_nodes --system gpu_nodes --wait"});
   SubmitOptions& options = bind_action(command, submit_command);
   command.add_option("BENCHMARK", options.benchmark, "The name or file of a benchmark or a suite");
   command.require("BENCHMARK");
-  command.add_option("--system NAME|FILE", options.system, "[$MLBENCH_SYSTEM, else local]");
+  command.add_option("--system NAME|FILE", options.systems,
+                     "[$MLBENCH_SYSTEM, else local]; may be repeated");
   command.add_option("--preset NAME", options.preset, "One of the benchmark's presets");
   command.add_option("--set KEY=VALUE", options.assignments, "Override any key; may be repeated");
   command.add_option("--sweep KEY=A,B", options.sweeps, "A run for each value; may be repeated");

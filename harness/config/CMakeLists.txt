@@ -1,7 +1,7 @@
 mlbench_library(config
   SOURCES campaign.cc check_keys.cc combinations.cc config_script.cc document.cc origin.cc
-          references.cc resolve.cc schema.cc script_layers.cc search_path.cc settings.cc telemetry_keys.cc
-          vendor_variables.cc yaml.cc
+          recorded_references.cc references.cc resolve.cc schema.cc script_layers.cc search_path.cc
+          settings.cc telemetry_keys.cc vendor_variables.cc yaml.cc
   USES launchers telemetry support)
 target_link_libraries(config PRIVATE yaml-cpp::yaml-cpp)
 

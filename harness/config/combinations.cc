@@ -69,6 +69,10 @@ void check_combinations(const Configuration& configuration) {
     for (const char* key : {"hooks.before_trial", "hooks.after_trial"}) {
       refuse_if_set(settings, key, "cannot run between the trials of a batch_script");
     }
+    if (settings.text("scope") != "job") {
+      refuse_if_set(settings, "scope",
+                    "must be job with a batch_script, which starts its own steps");
+    }
   } else if (settings.text("command").empty()) {
     throw InputError("the benchmark {} has no 'command'", name);
   }

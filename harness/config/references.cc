@@ -114,4 +114,9 @@ std::string escape_references(std::string_view literal) {
   return replace_all(literal, "${", "$${");
 }
 
+Setting literal_list(Strings items) {
+  for (std::string& item : items) item = escape_references(item);
+  return {.items = std::move(items), .is_list = true};
+}
+
 }  // namespace mlbench

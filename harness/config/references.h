@@ -27,4 +27,7 @@ Expansion expand(const Settings& settings, std::string_view key, const TrialVari
 /// Text that expands to exactly `literal`.
 std::string escape_references(std::string_view literal);
 
+/// A list that expands to exactly `items`.
+Setting literal_list(Strings items);
+
 }  // namespace mlbench

@@ -6,6 +6,7 @@
 
 #include "harness/config/combinations.h"
 #include "harness/config/document.h"
+#include "harness/config/recorded_references.h"
 #include "harness/config/references.h"
 #include "harness/config/schema.h"
 #include "harness/config/script_layers.h"
@@ -71,6 +72,46 @@ Settings merge_layers(const Document& system, const Document& benchmark, const S
   return weaker;
 }
 
+/// As a plain variable it would give the trials another seed than the one on record.
+void take_seed_variable(Configuration& configuration, const Settings& assigned) {
+  const std::string key = "env.SEED";
+  Settings& settings = configuration.settings;
+  const std::string text = settings.text(key);
+  if (settings.find(key) == nullptr || text == "${trial.seed}") return;
+  if (!parse_integer(text)) {
+    configuration.notices.push_back(key + " is no number, so the recorded seed is not the trials'");
+    return;
+  }
+  if (!settings.find("seed") || (assigned.find(key) && !assigned.find("seed"))) {
+    settings.set("seed", {{text}, false, settings.find(key)->origin});
+  } else if (settings.text("seed") != text) {
+    configuration.notices.push_back(
+        fmt::format("seed={} overrides {}", settings.text("seed"), key));
+  }
+  settings.erase(key);
+}
+
+/// In minutes, at a rate that a shared file system gives each of many nodes.
+int64_t estimate_stage_time(const Settings& settings) {
+  constexpr double kBytesAMinute = 100e6 * 60;
+  double bytes = 0;
+  const auto add = [&](const Path& file) {
+    std::error_code no_file;
+    const uintmax_t size = fs::file_size(file, no_file);
+    if (!no_file) bytes += static_cast<double>(size);
+  };
+  for (const std::string& key : data_keys()) {
+    add(settings.text(key));
+    std::error_code error;
+    for (fs::recursive_directory_iterator file(
+             settings.text(key), fs::directory_options::follow_directory_symlink, error);
+         !error && file != end(file); file.increment(error)) {
+      add(*file);
+    }
+  }
+  return static_cast<int64_t>(std::ceil(bytes / kBytesAMinute));
+}
+
 void add_derived_defaults(Settings& settings) {
   const auto unless_set = [&](const char* key, const char* origin, const auto& derive) {
     if (settings.find(key) != nullptr) return;
@@ -93,6 +134,9 @@ void add_derived_defaults(Settings& settings) {
   if (const Path script = settings.text("batch_script"); !script.empty()) {
     unless_set("workdir", "the batch_script's folder",
                [&] { return script.parent_path().string(); });
+  }
+  if (!local && !settings.text("data.stage_to").empty() && !settings.text("trial_time").empty()) {
+    unless_set("data.stage_time", "the data's size", [&] { return estimate_stage_time(settings); });
   }
   unless_set("workdir", "the current folder", [] { return fs::current_path().string(); });
 }
@@ -182,10 +226,12 @@ Configuration resolve(const Selection& selection, const SearchPath& search) {
   anchor_paths(settings);
   apply_script_layers(configuration, assigned);
   check_required_keys(configuration);
+  take_seed_variable(configuration, assigned);
   add_derived_defaults(settings);
   anchor_paths(settings);  // Those that a script has set.
   settings = freeze(settings);
   check_combinations(configuration);
+  add_recorded_references(configuration, search);
   return configuration;
 }
 

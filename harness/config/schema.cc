@@ -51,6 +51,7 @@ constexpr KeySpec kKeys[] = {
     {"data.dir", kPath},
     {"data.model", kPath},
     {"data.stage_to", kPath},
+    {"data.stage_time", kTime},
     {"pass_env", kList},
     {"requires", kList},
     {"config_script", kPath},

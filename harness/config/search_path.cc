@@ -58,13 +58,20 @@ Path SearchPath::find(std::string_view kind, const std::string& name, const Path
 
 Strings SearchPath::names(std::string_view kind) const {
   std::set<std::string> names;
+  for (const Path& file : files_in(fmt::format("{}s", kind))) names.insert(file.stem());
+  return {names.begin(), names.end()};
+}
+
+std::vector<Path> SearchPath::files_in(const Path& subfolder) const {
+  std::vector<Path> files;
   for (const Path& folder : folders_) {
     std::error_code unreadable;
-    for (const Path& file : fs::directory_iterator(folder / fmt::format("{}s", kind), unreadable)) {
-      if (has_yaml_extension(file)) names.insert(file.stem());
+    const fs::directory_iterator entries(folder / subfolder, unreadable);
+    for (const Path& file : std::set<Path>(begin(entries), end(entries))) {
+      if (has_yaml_extension(file)) files.push_back(file);
     }
   }
-  return {names.begin(), names.end()};
+  return files;
 }
 
 }  // namespace mlbench

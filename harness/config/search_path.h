@@ -28,6 +28,9 @@ class SearchPath {
 
   Strings names(std::string_view kind) const;
 
+  /// The YAML files in a subfolder of each folder, strongest first.
+  std::vector<Path> files_in(const Path& subfolder) const;
+
  private:
   std::vector<Path> folders_;
 };

@@ -1,6 +1,11 @@
 #include "harness/job/collect.h"
 
+#include <set>
+
+#include "harness/checks/findings_file.h"
+#include "harness/checks/metric.h"
 #include "harness/job/collect_telemetry.h"
+#include "harness/job/run_checks.h"
 #include "mllog/summary.h"
 #include "support/error.h"
 
@@ -44,6 +49,15 @@ JobRow describe_job(const Job& job) {
   return row;
 }
 
+auto metrics_of(const RunState& run, const Attempt& attempt, const mllog::Summary& log) {
+  std::map<std::string, std::optional<double>> metrics(log.stats.begin(), log.stats.end());
+  const checks::Findings findings = checks::read_findings(run.directory.checks_file(attempt));
+  for (const checks::Metric& metric : checks::group_by_name(findings.metrics)) {
+    metrics[metric.name] = metric.median();
+  }
+  return metrics;
+}
+
 AttemptRow describe_attempt(const RunState& run, const Attempt& attempt,
                             const mllog::Summary& log) {
   const Verdict verdict = run.verdict_on(attempt);
@@ -62,7 +76,7 @@ AttemptRow describe_attempt(const RunState& run, const Attempt& attempt,
           .minutes = log.converged() ? std::optional(*log.seconds() / 60) : std::nullopt,
           .quality = log.quality,
           .progress = log.progress,
-          .metrics = {log.stats.begin(), log.stats.end()}};
+          .metrics = metrics_of(run, attempt, log)};
 }
 
 /// Each line is "<node> <rank> <CPUs>", perhaps after a label of srun's.
@@ -73,6 +87,19 @@ void add_affinity(const std::string& text, RunRecord& record) {
     const auto last = words.rbegin();
     record.provenance.push_back(
         {std::string(last[2]), fmt::format("rank_{}_cpus", last[1]), std::string(last[0])});
+  }
+}
+
+/// Once for the run, unless its nodes differ.
+void add_processors(const RunState& run, RunRecord& record) {
+  const std::vector<checks::Fact> facts = processors_of(run);
+  std::map<std::string, std::set<std::string>> values;
+  for (const checks::Fact& fact : facts) values[fact.name].insert(fact.value);
+  for (const auto& [name, all] : values) {
+    if (all.size() == 1) record.provenance.push_back({"", name, *all.begin()});
+  }
+  for (const auto& [name, value, place] : facts) {
+    if (values[name].size() > 1) record.provenance.push_back({place.node, name, value});
   }
 }
 
@@ -97,6 +124,7 @@ RunRecord collect(const RunState& run) {
     record.jobs.push_back(describe_job(job));
     add_affinity(try_read_file(run.directory.affinity_file(job.index)).value_or(""), record);
   }
+  add_processors(run, record);
 
   std::vector<telemetry::Window> windows;
   for (const Attempt& attempt : run.attempts) {

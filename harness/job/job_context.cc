@@ -4,6 +4,7 @@
 #include "support/error.h"
 #include "support/process_tree.h"
 #include "support/stop_signal.h"
+#include "support/units.h"
 
 namespace mlbench {
 
@@ -81,7 +82,7 @@ Attempt JobContext::begin_attempt(int trial) const {
 void JobContext::finish_attempt(Attempt& attempt, const Verdict& verdict) const {
   if (superseded()) throw Error("another job has taken the run over");
   attempt.verdict = verdict;
-  attempt.finished_ms = now_ms();
+  if (!attempt.finished_ms) attempt.finished_ms = now_ms();
   record([&] { directory().write_attempt(attempt); });
   say(fmt::format("trial {} {} {}", attempt.trial, verdict.state, verdict.reason));
 }
@@ -94,6 +95,11 @@ Verdict JobContext::judge(const ExitStatus& exit, const mllog::Summary& log) con
   const bool has_target = log.start_ms || !plan_.settings.text("mlperf.benchmark").empty();
   if (has_target && !log.converged()) return {state::kFailed, log.failure()};
   return {state::kSucceeded};
+}
+
+Verdict JobContext::overran() const {
+  return {state::kFailed,
+          "it ran past its trial_time of " + format_duration(plan_.trial_seconds())};
 }
 
 void JobContext::kill_leftovers() const { kill_descendants(kept_); }

@@ -36,6 +36,8 @@ class JobContext {
   void finish_attempt(Attempt& attempt, const Verdict& verdict) const;
   /// A trial has a target if its benchmark is an MLPerf one, or if it logs a run.
   Verdict judge(const ExitStatus& exit, const mllog::Summary& log) const;
+  /// The verdict on a step that had to be ended.
+  Verdict overran() const;
 
   /// Spares a process from kill_leftovers().
   void keep(pid_t process) { kept_.push_back(process); }

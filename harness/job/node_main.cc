@@ -4,10 +4,12 @@
 //   finally  LABEL LOGS SECONDS PROGRAM...   the same, once stdin closes or SIGTERM comes
 //   stage    FOLDER [SOURCE TARGET]...       brings copies in FOLDER up to date
 //   affinity                                 prints "<node> <rank> <CPUs>"
+//   survey   GPUS [PROGRAM...]               names the processors, then runs the program
 
 #include <poll.h>
 #include <unistd.h>
 
+#include "harness/job/processors.h"
 #include "harness/job/staged_copy.h"
 #include "support/error.h"
 #include "support/process.h"
@@ -71,6 +73,14 @@ void print_affinity() {
   }
 }
 
+/// GPUs that the job was not given are none of its business.
+void survey(bool has_gpus, const Strings& argv) {
+  fmt::print("mlbench-survey\t{}\tprocessors\t{}\t{}\n", node_name(), cpu_name(),
+             has_gpus ? accelerator_name() : "none");
+  std::fflush(stdout);
+  if (!argv.empty()) Process({.argv = argv}).wait_for(Seconds(1e9));
+}
+
 int run(const Strings& words) {
   const std::string verb = words.empty() ? "" : words[0];
   if ((verb == "now" || verb == "finally") && words.size() > 4 && parse_number(words[3])) {
@@ -81,6 +91,8 @@ int run(const Strings& words) {
     stage(words[1], {words.begin() + 2, words.end()});
   } else if (verb == "affinity") {
     print_affinity();
+  } else if (verb == "survey" && words.size() > 1) {
+    survey(words[1] != "0", {words.begin() + 2, words.end()});
   } else {
     throw InputError("this program is for mlbench's jobs to run");
   }

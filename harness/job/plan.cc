@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "harness/checks/rounds.h"
 #include "harness/config/references.h"
 #include "harness/config/vendor_variables.h"
 #include "launchers/slurm_time.h"
@@ -14,18 +15,38 @@ std::optional<int64_t> time_limit_minutes(const Plan& plan) {
   if (const auto chosen = parse_slurm_time(plan.settings.text("slurm.time")))
     return minutes(*chosen);
   if (plan.trial_seconds() == 0) return std::nullopt;
-  const int64_t margin = parse_slurm_time(plan.settings.text("slurm.time_margin")).value_or(0);
-  return minutes(plan.longest_seconds() + margin);
+  const auto seconds = [&](const char* key) {
+    return parse_slurm_time(plan.settings.text(key)).value_or(0);
+  };
+  return minutes(plan.longest_seconds() + seconds("data.stage_time") +
+                 seconds("slurm.time_margin"));
+}
+
+int64_t rounds_in_a_trial(const Settings& settings) {
+  const std::string scope = settings.text("scope");
+  const int64_t nodes = settings.integer("nodes").value();
+  if (scope == "node") return checks::count_node_rounds(nodes);
+  if (scope != "pair") return 1;
+  return checks::count_pair_rounds(nodes, settings.integer("pair_rounds").value());
+}
+
+/// The job runner is on the job's first node, as rank 0 of a whole step is.
+std::string address_of_rank_0(const Plan& plan) {
+  if (plan.settings.text("launcher") == "local") return "127.0.0.1";
+  return plan.step_nodes.empty() ? host_name() : plan.step_nodes.front();
 }
 
 }  // namespace
+
+bool Plan::is_split() const { return contains({"node", "pair"}, settings.text("scope")); }
 
 int64_t Plan::trial_seconds() const {
   return parse_slurm_time(settings.text("trial_time")).value_or(0);
 }
 
 double Plan::longest_seconds() const {
-  return trials() * trial_seconds() + (trials() - 1) * settings.number("idle_time").value_or(0);
+  const double idle = (trials() - 1) * settings.number("idle_time").value_or(0);
+  return 1.0 * trials() * rounds_in_a_trial(settings) * trial_seconds() + idle;
 }
 
 LaunchSettings Plan::launch_settings() const {
@@ -33,7 +54,7 @@ LaunchSettings Plan::launch_settings() const {
     return static_cast<int>(settings.integer(key).value());
   };
   return {.launcher = settings.text("launcher"),
-          .nodes = count("nodes"),
+          .nodes = step_nodes.empty() ? count("nodes") : static_cast<int>(step_nodes.size()),
           .ranks_per_node = count("ranks_per_node"),
           .gpus_per_node = count("gpus_per_node"),
           .cpus_per_rank = settings.integer("cpus_per_rank"),
@@ -51,9 +72,11 @@ LaunchSettings Plan::launch_settings() const {
                     .gpu_bind = settings.text("slurm.gpu_bind"),
                     .request_gpus = settings.is_true("slurm.request_gpus"),
                     .request_tasks = settings.text("batch_script").empty(),
+                    .outlives_nodes = is_split(),
                     .directives = settings.list("slurm.directives"),
                     .sbatch_options = settings.list("slurm.sbatch_options"),
-                    .srun_options = settings.list("slurm.srun_options")}};
+                    .srun_options = settings.list("slurm.srun_options")},
+          .step_nodes = step_nodes};
 }
 
 Strings Plan::expanded(std::string_view key, const Path& run_directory, int trial) const {
@@ -78,8 +101,7 @@ Environment Plan::variables(const Path& run_directory, int trial) const {
   result["MLBENCH_TRIAL"] = std::to_string(trial);
   result["MLBENCH_RANKS"] = std::to_string(launch_settings().ranks());
   result["SEED"] = std::to_string(seed(trial));
-  // The job runner is on the first node, as rank 0 is.
-  result["MASTER_ADDR"] = settings.text("launcher") == "local" ? "127.0.0.1" : host_name();
+  result["MASTER_ADDR"] = address_of_rank_0(*this);
   // Below the ports that the kernel hands out, and unlike that of another job on the node.
   result["MASTER_PORT"] = std::to_string(29500 + seed(trial) % 3000);
   if (settings.find("cpus_per_rank")) result["OMP_NUM_THREADS"] = settings.text("cpus_per_rank");
@@ -92,14 +114,15 @@ Environment Plan::variables(const Path& run_directory, int trial) const {
 Command Plan::command(std::string_view key, const Path& run_directory, int trial) const {
   Command command{.argv = expanded(key, run_directory, trial),
                   .folder = join(expanded("workdir", run_directory, trial), ",")};
-  // Our own programs are found beside us, wherever we are installed.
-  if (!command.argv.empty() && command.argv[0].starts_with("mlbench-")) {
-    const Path sibling = program_folder() / command.argv[0];
-    if (fs::exists(sibling)) command.argv[0] = sibling;
-  }
+  if (!command.argv.empty()) command.argv[0] = with_our_programs(command.argv[0]);
   if (environment) command.environment = *environment;
   for (auto& [name, value] : variables(run_directory, trial)) command.environment[name] = value;
   return command;
+}
+
+std::string with_our_programs(const std::string& program) {
+  const Path sibling = program_folder() / program;
+  return program.starts_with("mlbench-") && fs::exists(sibling) ? sibling.string() : program;
 }
 
 Plan make_plan(Configuration configuration, Strings tags) {

@@ -23,10 +23,14 @@ struct Plan {
   int max_running = 0;  ///< Of the group's jobs; 0 is no cap.
   /// For the job, in place of ours, if a `config_script` changed it. It is never stored.
   std::optional<Environment> environment;
+  /// In a copy that is to start a step on only some of the job's nodes. It is never stored.
+  Strings step_nodes;
 
   int trials() const { return static_cast<int>(settings.integer("trials").value()); }
   /// Consecutive, so that `--set seed=N` replays any one trial.
   int64_t seed(int trial) const { return settings.integer("seed").value() + trial; }
+  /// Whether a trial is a step on each node or pair, and not one on all.
+  bool is_split() const;
   /// 0 if a trial may take any time.
   int64_t trial_seconds() const;
   /// Of all the trials that have a limit, and the idle time between them.
@@ -40,6 +44,9 @@ struct Plan {
   /// A command, such as `preflight`, as one trial runs it, on top of our own environment.
   Command command(std::string_view key, const Path& run_directory, int trial) const;
 };
+
+/// Our own programs are found beside us, wherever we are installed. Any other stays as it is.
+std::string with_our_programs(const std::string& program);
 
 /// The plan for a configuration, submitted by the caller now.
 Plan make_plan(Configuration configuration, Strings tags);

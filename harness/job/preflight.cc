@@ -1,5 +1,6 @@
 #include "harness/job/preflight.h"
 
+#include "harness/checks/admission.h"
 #include "harness/config/schema.h"
 #include "harness/job/staging.h"
 #include "harness/job/trial_step.h"
@@ -101,13 +102,17 @@ void check_workload(const Plan& plan, const Path& run_directory) {
     throw InputError("a batch_script cannot run in {}, which has a ':'", run_directory.string());
   }
   if (container) return check_container(plan, run_directory, *container);
-  check_program(plan, "command", command);
+  if (!settings.is_true("optional")) check_program(plan, "command", command);
 }
 
 }  // namespace
 
 std::string run_preflight(const Plan& plan, const Path& run_directory) {
   constexpr Seconds kTimeout(3600);
+  checks::rules_of(plan.settings);  // Refuses a bad pattern.
+  if (const std::string reason = checks::reason_to_skip(plan.settings); !reason.empty()) {
+    return fmt::format("It will be skipped: {}.\n", reason);
+  }
   check_workload(plan, run_directory);
   check_staging(plan);
   warn_of_short_time_limit(plan);
@@ -117,6 +122,7 @@ std::string run_preflight(const Plan& plan, const Path& run_directory) {
   Command command = plan.command("preflight", run_directory, 0);
   if (join(command.argv, "").empty()) return "";
   if (!fs::is_directory(command.folder)) command.folder.clear();
+  if (plan.settings.is_true("optional") && !find_program(command)) return "";
   command.environment = without_job_variables(command.environment);
   const Captured result = capture(command, kTimeout);
   if (!result.status.ok()) {

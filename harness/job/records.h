@@ -17,6 +17,7 @@ inline constexpr std::string_view kPending = "pending";
 inline constexpr std::string_view kRunning = "running";
 inline constexpr std::string_view kSucceeded = "succeeded";
 inline constexpr std::string_view kFailed = "failed";
+inline constexpr std::string_view kSkipped = "skipped";  ///< There was nothing to try here.
 inline constexpr std::string_view kCancelled = "cancelled";
 inline constexpr std::string_view kLost = "lost";                ///< It vanished without a word.
 inline constexpr std::string_view kFinished = "finished";        ///< A job ran all its trials.
@@ -29,6 +30,8 @@ struct Verdict {
 
   Verdict(std::string_view new_state = {}, std::string_view why = {})
       : state(new_state), reason(why) {}
+
+  bool is_good() const { return state == state::kSucceeded || state == state::kSkipped; }
 };
 
 /// Written by the submitter.
@@ -55,6 +58,7 @@ struct Job {
   std::optional<JobStatus> status;
   bool cancel_requested = false;
   /// How a job that did not finish ended, written by whoever first learnt it from the launcher.
+  /// The submitter writes it for a run that is skipped without one.
   std::optional<Verdict> end;
 };
 
@@ -64,7 +68,7 @@ struct Attempt {
   int number = 0;
   int job = 0;
   int64_t seed = 0;
-  Verdict verdict;  ///< running, succeeded, failed or interrupted
+  Verdict verdict;  ///< running, succeeded, failed, skipped or interrupted
   std::optional<int> exit_code;
   std::string nodes;
   int64_t started_ms = 0;
@@ -72,9 +76,7 @@ struct Attempt {
   double clock_offset_ms = 0;  ///< Of the job's first node, whose clock gives these times.
 
   /// Whether the trial has its result, good or bad, and is not to be run again.
-  bool concluded() const {
-    return verdict.state == state::kSucceeded || verdict.state == state::kFailed;
-  }
+  bool concluded() const { return verdict.is_good() || verdict.state == state::kFailed; }
 };
 
 }  // namespace mlbench

@@ -170,6 +170,14 @@ Path RunDirectory::result_file(int trial) const {
   return path_ / fmt::format("result_{}.txt", trial);
 }
 
+Path RunDirectory::checks_file(const Attempt& attempt) const {
+  return path_ / "checks" / attempt_file(attempt, ".json").filename();
+}
+
+Path RunDirectory::step_folder(const Attempt& attempt) const {
+  return path_ / "steps" / attempt_file(attempt, "").filename();
+}
+
 Path RunDirectory::log_of(const Attempt& attempt) const {
   const Path aside = attempt_file(attempt, ".log");
   return fs::exists(aside) ? aside : result_file(attempt.trial);

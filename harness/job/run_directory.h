@@ -34,6 +34,12 @@ class RunDirectory {
   Path affinity_file(int job) const { return job_file(job, ".affinity"); }
   /// Space that a job holds, so that it can still say what happened when the disk is full.
   Path reserve_file(int job) const { return job_file(job, ".reserve"); }
+  /// Holds the nodes' answers while the job asks them about themselves.
+  Path survey_log(int job) const { return job_file(job, ".survey"); }
+  Path survey_file(int job) const { return job_file(job, ".nodes.json"); }
+  Path checks_file(const Attempt& attempt) const;
+  /// For the logs of an attempt that runs on each node or pair.
+  Path step_folder(const Attempt& attempt) const;
   Path hook_folder(int job) const { return path_ / "hooks" / std::to_string(job); }
   Path telemetry_folder(int job) const { return path_ / "telemetry" / std::to_string(job); }
   /// The log of a trial's newest attempt.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/job/trial_checks.h"
 #include "mllog/summary.h"
 #include "support/error.h"
 
@@ -102,7 +103,9 @@ bool RunState::over() const {
 Verdict RunState::verdict() const {
   const Job& job = newest_job();
   if (has_state(job, state::kFinished)) {
-    const int failed = plan.trials() - trials_succeeded();
+    const int skipped = trials_in(state::kSkipped);
+    if (skipped == plan.trials()) return attempts.back().verdict;
+    const int failed = plan.trials() - trials_succeeded() - skipped;
     if (failed == 0) return {state::kSucceeded};
     return {state::kFailed,
             fmt::format("{} of {} failed", failed, count_of(plan.trials(), "trial"))};
@@ -131,14 +134,15 @@ const Attempt* RunState::newest_attempt(int trial) const {
   return found != attempts.rend() ? &*found : nullptr;
 }
 
-int RunState::trials_succeeded() const {
+int RunState::trials_in(std::string_view wanted) const {
   return static_cast<int>(std::count_if(attempts.begin(), attempts.end(), [&](const Attempt& one) {
-    return one.verdict.state == state::kSucceeded && &one == newest_attempt(one.trial);
+    return one.verdict.state == wanted && &one == newest_attempt(one.trial);
   }));
 }
 
 std::vector<int> RunState::missing_trials() const {
   std::vector<int> missing;
+  if (newest_job().end && newest_job().end->state == state::kSkipped) return missing;
   for (int trial = 0; trial < plan.trials(); ++trial) {
     const Attempt* attempt = newest_attempt(trial);
     if (attempt == nullptr || !attempt->concluded()) missing.push_back(trial);
@@ -152,6 +156,7 @@ bool RunState::held() const {
 }
 
 void RunState::salvage_attempts() {
+  if (plan.is_split()) return;  // One step's run_stop says nothing of the others.
   for (Attempt& attempt : attempts) {
     const Path file = directory.log_of(attempt);
     if (attempt.verdict.state != state::kRunning || file != directory.result_file(attempt.trial) ||
@@ -160,7 +165,8 @@ void RunState::salvage_attempts() {
     }
     const mllog::Summary log = mllog::summarize(file);
     if (!log.converged()) continue;
-    attempt.verdict = {state::kSucceeded, "by its log; its job ended before it did"};
+    attempt.verdict = check_trial(plan, directory, attempt,
+                                  {state::kSucceeded, "by its log; its job ended before it did"});
     attempt.finished_ms = std::max(attempt.started_ms, static_cast<int64_t>(*log.stop_ms));
     directory.write_attempt(attempt);
   }

@@ -28,13 +28,14 @@ struct RunState {
   Verdict verdict_on(const Attempt& attempt) const;
   /// The attempt that counts for a trial, or null.
   const Attempt* newest_attempt(int trial) const;
-  int trials_succeeded() const;
+  int trials_in(std::string_view wanted) const;
+  int trials_succeeded() const { return trials_in(state::kSucceeded); }
   /// Those that have no result, good or bad.
   std::vector<int> missing_trials() const;
   /// Whether the newest job waits to be released.
   bool held() const;
 
-  /// Once their job is dead: records as succeeded the attempts that it left running although their
+  /// Once their job is dead: concludes the attempts that it left running although their
   /// logs had reached the target.
   void salvage_attempts();
 };

@@ -5,6 +5,7 @@
 #include "harness/job/batch_script.h"
 #include "harness/job/monitor_step.h"
 #include "harness/job/node_steps.h"
+#include "harness/job/survey.h"
 #include "harness/job/trials.h"
 #include "support/error.h"
 #include "support/process_tree.h"
@@ -29,9 +30,16 @@ bool work(JobContext& context) {
   const auto final_hook = arm_final_hook(context);
   run_hook(context, "before_job", 0);
   stage_data(context);
+  if (context.earlier().missing_trials().empty()) return true;
+  const checks::Admission admission = survey_nodes(context);
+  if (context.asked_to_stop()) return false;
+  if (!context.plan().is_split() && !admission.left_out.empty()) {
+    skip_trials(context, admission.left_out.front().reason);
+    return true;
+  }
   const auto monitors = start_monitors(context);
   const bool has_script = !context.plan().settings.text("batch_script").empty();
-  return has_script ? run_batch_script(context) : run_trials(context);
+  return has_script ? run_batch_script(context) : run_trials(context, admission);
 }
 
 }  // namespace
@@ -53,7 +61,7 @@ int run_job(const RunDirectory& run, int job, const std::string& failed_setup) {
   }
   kill_descendants();
   context.finish(verdict);
-  return RunState::read(run).verdict().state == state::kSucceeded ? 0 : 1;
+  return RunState::read(run).verdict().is_good() ? 0 : 1;
 }
 
 }  // namespace mlbench

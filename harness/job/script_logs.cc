@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "harness/job/trial_checks.h"
+
 namespace mlbench {
 
 void ScriptLogs::look() {
   advance(false);
-  if (!open_ || clock_.elapsed() < next_reading_) return;
+  if (!open_ || needs_whole_log_ || clock_.elapsed() < next_reading_) return;
   // A long log is read less often, so that we take a small share of a core from the trial.
   const Stopwatch reading;
   const mllog::Summary log = choose_log();
@@ -65,7 +67,8 @@ void ScriptLogs::conclude(const mllog::Summary& log, bool cut_short, const ExitS
   Verdict verdict = context_.judge(log.converged() ? ExitStatus() : exit, log);
   if (!log.converged() && (cut_short || context_.is_being_ended())) verdict = {state::kInterrupted};
   open_->seed = log.seed.value_or(open_->seed);
-  context_.finish_attempt(*open_, verdict);
+  context_.finish_attempt(*open_,
+                          check_trial(context_.plan(), context_.directory(), *open_, verdict));
   if (open_->concluded()) ++concluded_;
   open_.reset();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/checks/rules.h"
 #include "harness/job/job_context.h"
 
 namespace mlbench {
@@ -11,7 +12,10 @@ class ScriptLogs {
  public:
   /// `trials` are the run's numbers for the script's trials.
   ScriptLogs(const JobContext& context, Path folder, std::vector<int> trials)
-      : context_(context), folder_(std::move(folder)), trials_(std::move(trials)) {}
+      : context_(context),
+        folder_(std::move(folder)),
+        trials_(std::move(trials)),
+        needs_whole_log_(checks::rules_of(context.plan().settings).has_patterns()) {}
 
   void look();
   /// Once the script has ended. Returns the number of trials that have a result.
@@ -30,6 +34,7 @@ class ScriptLogs {
   const JobContext& context_;
   Path folder_;
   std::vector<int> trials_;
+  bool needs_whole_log_;  ///< A pattern may match after the run_stop.
   size_t begun_ = 0;
   int concluded_ = 0;
   std::optional<Attempt> open_;

@@ -1,5 +1,8 @@
 #include "harness/job/submission.h"
 
+#include <map>
+
+#include "harness/checks/admission.h"
 #include "harness/config/config_script.h"
 #include "harness/job/preflight.h"
 #include "launchers/local.h"
@@ -28,6 +31,18 @@ class Lanes {
  private:
   std::vector<std::vector<JobHandle>> lanes_;
   size_t dealt_ = 0;
+};
+
+/// Each system has its own cap, but for those that share this host.
+class LanesBySystem {
+ public:
+  Lanes& of(const Plan& plan) {
+    const bool local = plan.settings.text("launcher") == "local";
+    return lanes_.try_emplace(local ? "" : plan.system, plan.max_running).first->second;
+  }
+
+ private:
+  std::map<std::string, Lanes> lanes_;
 };
 
 /// Written before the launcher is asked, so that no job can exist that its run does not know.
@@ -62,7 +77,7 @@ void release(RunState& run) {
   run.directory.write_submission(job.index, job.submission);
 }
 
-std::vector<RunState> create_runs(std::vector<Plan> plans, const Path& results, bool held) {
+std::vector<RunState> create_runs(std::vector<Plan> plans, const Path& results, bool hold) {
   std::vector<Path> made;
   std::vector<RunState> runs;
   try {
@@ -72,7 +87,13 @@ std::vector<RunState> create_runs(std::vector<Plan> plans, const Path& results, 
       made.push_back(directory.path());
       plan.group = made[0].filename().string() + (plans.size() > 1 ? "_group" : "");
       plan.position = static_cast<int>(runs.size());
-      const Job job{.submission = intention(held)};
+      // A group is held until Slurm has taken all of it.
+      const bool held = hold || (plans.size() > 1 && plan.settings.text("launcher") == "slurm");
+      Job job{.submission = intention(held)};
+      if (const std::string reason = checks::reason_to_skip(plan.settings); !reason.empty()) {
+        job.end = {state::kSkipped, reason};
+        directory.write_end(0, *job.end);
+      }
       directory.write_submission(0, job.submission);
       directory.write_telemetry_settings(plan);
       directory.write_plan(plan);
@@ -117,12 +138,12 @@ std::string job_script(const Plan& plan, const Path& run_directory, int job) {
 }
 
 std::vector<RunState> submit(std::vector<Plan> plans, const Path& results, bool hold) {
-  // A group is held until Slurm has taken all of it.
-  const bool held = hold || (plans.size() > 1 && plans[0].settings.text("launcher") == "slurm");
-  Lanes lanes(plans[0].max_running);
-  std::vector<RunState> runs = create_runs(std::move(plans), results, held);
+  LanesBySystem lanes;
+  std::vector<RunState> runs = create_runs(std::move(plans), results, hold);
   try {
-    for (RunState& run : runs) start_job(run, lanes);
+    for (RunState& run : runs) {
+      if (!run.over()) start_job(run, lanes.of(run.plan));
+    }
   } catch (const InputError&) {
     cancel(runs);
     for (const RunState& run : runs) fs::remove_all(run.directory.path());
@@ -134,18 +155,18 @@ std::vector<RunState> submit(std::vector<Plan> plans, const Path& results, bool 
         error.what(), shell_quote(runs[0].plan.group));
   }
   for (RunState& run : runs) {
-    if (held && !hold) release(run);
+    if (!run.over() && run.newest_job().submission.held && !hold) release(run);
   }
   return runs;
 }
 
 std::vector<RunState> resume(std::vector<RunState> group) {
   consult_launchers(group);
-  Lanes lanes(group.at(0).plan.max_running);
+  LanesBySystem lanes;
   std::vector<RunState> resumed;
   for (RunState& run : group) {
     const std::optional<JobHandle> handle = run.newest_job().submission.handle;
-    if (!run.over() && handle) lanes.add(*handle);
+    if (!run.over() && handle) lanes.of(run.plan).add(*handle);
     if (run.over() && !run.missing_trials().empty()) {
       run_preflight(run.plan, run.directory.path());
       if (!run.plan.settings.text("config_script").empty()) {
@@ -158,7 +179,7 @@ std::vector<RunState> resume(std::vector<RunState> group) {
   }
   for (RunState& run : resumed) {
     if (run.over()) {
-      add_job(run, lanes);
+      add_job(run, lanes.of(run.plan));
     } else {
       release(run);
     }

@@ -1,11 +1,12 @@
 #include "harness/job/trials.h"
 
 #include "harness/job/node_steps.h"
+#include "harness/job/split_trial.h"
+#include "harness/job/trial_checks.h"
 #include "harness/job/trial_step.h"
 #include "mllog/writer.h"
 #include "support/error.h"
 #include "support/stop_signal.h"
-#include "support/units.h"
 
 namespace mlbench {
 namespace {
@@ -21,9 +22,7 @@ Verdict supervise(const JobContext& context, Process& step, Attempt& attempt) {
     too_long = !exit && limit > Seconds(0) && running.elapsed() > limit;
   }
   attempt.exit_code = step.terminate(kGrace).code;
-  if (too_long) {
-    return {state::kFailed, "it ran past its trial_time of " + format_duration(limit.count())};
-  }
+  if (too_long) return context.overran();
 
   const mllog::Summary log = mllog::summarize(context.directory().log_of(attempt));
   if (const std::string obstacle = context.write_obstacle();
@@ -56,12 +55,25 @@ void renew_scratch(const Plan& plan, const Path& run, int trial) {
   }
 }
 
-Attempt run_attempt(const JobContext& context, int trial, bool caches_cleared) {
+Verdict run_whole_trial(const JobContext& context, const File& log, Attempt& attempt,
+                        bool caches_cleared) {
+  const RunDirectory& run = context.directory();
+  Command command = trial_step(context.plan(), run.path(), attempt.trial, caches_cleared);
+  command.output = command.errors = &log;
+  say(fmt::format("trial {} starts: {}", attempt.trial, shell_join(command.argv)));
+  Process step(command);
+  const Verdict verdict = supervise(context, step, attempt);
+  context.kill_leftovers();
+  attempt.finished_ms = now_ms();
+  return check_trial(context.plan(), run, attempt, verdict);
+}
+
+Attempt run_attempt(const JobContext& context, const checks::Admission& admission, int trial,
+                    bool caches_cleared) {
   const Plan& plan = context.plan();
   const Path& run = context.directory().path();
   const bool has_scratch = !plan.settings.text("container.scratch").empty();
   if (has_scratch) renew_scratch(plan, run, trial);
-  Command command = trial_step(plan, run, trial, caches_cleared);
 
   Attempt attempt = context.begin_attempt(trial);
   const File log = File::open_to_append(context.directory().result_file(trial));
@@ -72,16 +84,13 @@ Attempt run_attempt(const JobContext& context, int trial, bool caches_cleared) {
                                   .value = caches_cleared,
                                   .metadata = mllog::Object{{"file", "mlbench"}, {"lineno", 0}}}));
   }
-  command.output = command.errors = &log;
-  say(fmt::format("trial {} starts: {}", trial, shell_join(command.argv)));
   Verdict verdict;
   try {
-    Process step(command);
-    verdict = supervise(context, step, attempt);
+    verdict = plan.is_split() ? run_split_trial(context, admission, attempt, caches_cleared)
+                              : run_whole_trial(context, log, attempt, caches_cleared);
   } catch (const InputError& error) {
     verdict = {state::kFailed, error.what()};
   }
-  context.kill_leftovers();
   context.finish_attempt(attempt, verdict);
   std::error_code ignored;
   if (has_scratch) fs::remove_all(scratch_folder(run), ignored);
@@ -90,9 +99,9 @@ Attempt run_attempt(const JobContext& context, int trial, bool caches_cleared) {
 
 }  // namespace
 
-bool run_trials(const JobContext& context) {
+bool run_trials(const JobContext& context, const checks::Admission& admission) {
   const Settings& settings = context.plan().settings;
-  record_affinity(context);
+  if (!context.plan().is_split()) record_affinity(context);
   Seconds idle(0);
   for (const int trial : context.earlier().missing_trials()) {
     if (!sleep_unless_stopped(idle) || context.asked_to_stop()) return false;
@@ -100,7 +109,7 @@ bool run_trials(const JobContext& context) {
     const bool cleared = settings.is_true("caches.drop") && drop_caches(context, trial);
     if (context.asked_to_stop()) return false;
 
-    const Attempt attempt = run_attempt(context, trial, cleared);
+    const Attempt attempt = run_attempt(context, admission, trial, cleared);
     if (!attempt.concluded() && !attempt.verdict.reason.empty()) {
       throw Error("{}", attempt.verdict.reason);
     }
@@ -113,6 +122,14 @@ bool run_trials(const JobContext& context) {
     idle = Seconds(settings.number("idle_time").value());
   }
   return true;
+}
+
+void skip_trials(const JobContext& context, const std::string& reason) {
+  for (const int trial : context.earlier().missing_trials()) {
+    Attempt attempt = context.begin_attempt(trial);
+    write_atomically(context.directory().result_file(trial), "Skipped: " + reason + '\n');
+    context.finish_attempt(attempt, {state::kSkipped, reason});
+  }
 }
 
 }  // namespace mlbench

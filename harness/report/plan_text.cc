@@ -28,7 +28,10 @@ std::string settings_table(const Settings& settings) {
 
 Strings first_step(const Plan& plan, const Path& run_directory) {
   if (!plan.settings.text("batch_script").empty()) return batch_script_argv(plan);
-  return trial_step(with_staged_data(plan), run_directory, 0).argv;
+  Plan first = with_staged_data(plan);
+  if (plan.is_split()) first.step_nodes = {"NODE"};
+  if (plan.settings.text("scope") == "pair") first.step_nodes.emplace_back("PEER");
+  return trial_step(first, run_directory, 0).argv;
 }
 
 }  // namespace
@@ -41,6 +44,7 @@ std::string plan_headline(const Plan& plan) {
   if (launch.gpus_per_node > 0) {
     parts.push_back(count_of(int64_t{launch.nodes} * launch.gpus_per_node, "GPU"));
   }
+  if (plan.is_split()) parts.push_back("on each " + plan.settings.text("scope"));
   append(parts, plan.swept);
   return fmt::format("{}{} on {}: {}", plan.benchmark, preset.empty() ? "" : " (" + preset + ")",
                      plan.system, join(parts, ", "));

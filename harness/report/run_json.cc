@@ -1,5 +1,9 @@
 #include "harness/report/run_json.h"
 
+#include "harness/checks/findings_file.h"
+#include "harness/report/suite_parts.h"
+#include "harness/report/suite_report.h"
+#include "launchers/hostlist.h"
 #include "support/json.h"
 
 namespace mlbench {
@@ -94,6 +98,31 @@ Json encode_trials(const std::vector<AttemptRow>& attempts) {
   return trials;
 }
 
+/// Adds the suite's conclusion to an object.
+Json with_conclusion(Json json, const SuiteSummary& suite) {
+  Strings all_nodes;
+  Json nodes = Json::array();
+  Json links = Json::array();
+  for (const auto& [system, bad] : suite.culprits) {
+    append(all_nodes, bad.nodes);
+    for (const std::string& node : bad.nodes) nodes.push_back({{"system", system}, {"node", node}});
+    for (const checks::Place& link : bad.links) {
+      links.push_back({{"system", system}, {"node", link.node}, {"peer", link.peer}});
+    }
+  }
+  json.update({{"passed", suite.passed()},
+               {"exclude", compress_hostlist(all_nodes)},
+               {"bad_nodes", nodes},
+               {"bad_links", links}});
+  return json;
+}
+
+Json with_findings(Json json, const RunChecks& run) {
+  json.update({{"cpu", text_or_null(run.cpu)}, {"accelerator", text_or_null(run.accelerator)}});
+  json.update(Json::parse(checks::findings_to_json(run.findings)));
+  return json;
+}
+
 }  // namespace
 
 std::string run_list_json(const Results& results, const std::vector<RunRow>& runs) {
@@ -104,6 +133,9 @@ std::string run_list_json(const Results& results, const std::vector<RunRow>& run
 }
 
 std::string run_details_json(const Results& results, const std::vector<RunRow>& runs) {
+  std::vector<RunState> states;
+  for (const RunRow& run : runs) states.push_back(RunState::read(results.directory(run)));
+  const SuiteSummary suite(states);
   Json list = Json::array();
   for (const RunRow& run : runs) {
     const RunRecord record = results.database().details(run);
@@ -111,9 +143,25 @@ std::string run_details_json(const Results& results, const std::vector<RunRow>& 
     json["jobs"] = encode_all(record.jobs);
     json["trials"] = encode_trials(record.attempts);
     json["provenance"] = encode_all(record.provenance);
-    list.push_back(json);
+    list.push_back(with_findings(json, suite.runs[list.size()]));
   }
-  return to_indented_text({{"group", runs.at(0).group}, {"runs", list}});
+  return to_indented_text(with_conclusion({{"group", runs.at(0).group}, {"runs", list}}, suite));
+}
+
+std::string suite_json(const std::vector<RunState>& runs) {
+  const SuiteSummary suite(runs);
+  Json list = Json::array();
+  for (const RunChecks& run : suite.runs) {
+    list.push_back(with_findings({{"id", run.id},
+                                  {"title", run.title},
+                                  {"system", run.system},
+                                  {"state", run.verdict.state},
+                                  {"reason", text_or_null(run.verdict.reason)},
+                                  {"seconds", run.seconds}},
+                                 run));
+  }
+  return to_indented_text(
+      with_conclusion({{"group", runs.at(0).plan.group}, {"runs", list}}, suite));
 }
 
 }  // namespace mlbench

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "harness/checks/check.h"
 #include "harness/report/table.h"
 #include "support/clock.h"
 #include "support/units.h"
@@ -12,10 +12,8 @@
 namespace mlbench {
 namespace {
 
-/// Four significant digits, but never an exponent for a large figure.
 std::string figure(std::optional<double> value) {
-  if (!value) return "-";
-  return std::abs(*value) >= 1000 ? cell(value, 0) : fmt::format("{:.4g}", *value);
+  return value ? checks::format_figure(*value) : "-";
 }
 
 std::string state_text(const RunRow& run) {
@@ -38,6 +36,7 @@ Table timeline(const RunRecord& record) {
   const auto moment = [](std::optional<int64_t> ms) { return ms ? format_time(*ms) : "-"; };
   Table table({"Job", "Submitted", "Released", "Running", "Finished", "Nodes"});
   for (const JobRow& job : record.jobs) {
+    if (record.run.state == "skipped" && !job.started_ms) continue;  // None was queued.
     table.add_row({record.run.launcher + ' ' + job.launcher_id, moment(job.submitted_ms),
                    moment(job.released_ms), moment(job.started_ms), moment(job.finished_ms),
                    job.nodes});

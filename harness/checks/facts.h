@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/checks/check.h"
+
+namespace mlbench::checks {
+
+/// Fails the nodes that lack a fact's commonest value. A GPU is compared with those of its index.
+std::vector<Check> check_facts(const std::vector<Fact>& facts, const Strings& ignored);
+
+}  // namespace mlbench::checks

@@ -1,0 +1,94 @@
+#include "harness/job/processors.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <map>
+
+#include "support/files.h"
+#include "support/text.h"
+#include "telemetry/nvml.h"
+
+namespace mlbench {
+namespace {
+
+/// Of the first processor.
+std::string_view field(std::string_view cpuinfo, std::string_view name) {
+  for (const std::string_view line : split(cpuinfo, '\n')) {
+    const size_t colon = line.find(':');
+    if (colon != line.npos && trim(line.substr(0, colon)) == name) {
+      return trim(line.substr(colon + 1));
+    }
+  }
+  return "";
+}
+
+std::string amd_name(int64_t family, int64_t model) {
+  const int64_t series = model >> 4;
+  if (family == 0x17) return series >= 3 ? "zen2" : "zen";
+  if (family == 0x19) return series == 1 || series >= 6 ? "zen4" : "zen3";
+  return family == 0x1a ? "zen5" : "generic";
+}
+
+std::string intel_name(int64_t family, int64_t model, int64_t stepping) {
+  static const std::map<int64_t, std::string> kModels = {
+      {0x3f, "haswell"},       {0x4f, "broadwell"},     {0x56, "broadwell"},
+      {0x6a, "icelake"},       {0x6c, "icelake"},       {0x8f, "sapphirerapids"},
+      {0xcf, "emeraldrapids"}, {0xad, "graniterapids"}, {0xae, "graniterapids"},
+      {0xaf, "sierraforest"}};
+  if (family == 6 && model == 0x55) return stepping >= 5 ? "cascadelake" : "skylake_avx512";
+  return family == 6 && kModels.contains(model) ? kModels.at(model) : "generic";
+}
+
+std::string x86_name(std::string_view cpuinfo) {
+  const auto number = [&](const char* name) {
+    return parse_integer(field(cpuinfo, name)).value_or(0);
+  };
+  const std::string_view vendor = field(cpuinfo, "vendor_id");
+  if (vendor == "AuthenticAMD") return "amd/" + amd_name(number("cpu family"), number("model"));
+  if (vendor != "GenuineIntel") return "generic";
+  return "intel/" + intel_name(number("cpu family"), number("model"), number("stepping"));
+}
+
+std::string arm_name(std::string_view cpuinfo, std::string_view soc) {
+  static const std::map<std::string, std::string> kCores = {{"0x41 0xd0c", "neoverse_n1"},
+                                                            {"0x41 0xd40", "neoverse_v1"},
+                                                            {"0x41 0xd49", "neoverse_n2"},
+                                                            {"0x41 0xd4f", "neoverse_v2"},
+                                                            {"0x46 0x001", "a64fx"}};
+  // Its cores are plain Neoverse V2.
+  if (trim(soc) == "jep106:036b:0241") return "nvidia/grace";
+  const std::string core =
+      fmt::format("{} {}", field(cpuinfo, "CPU implementer"), field(cpuinfo, "CPU part"));
+  return kCores.contains(core) ? kCores.at(core) : "generic";
+}
+
+}  // namespace
+
+std::string cpu_name(std::string_view machine, std::string_view cpuinfo, std::string_view soc) {
+  if (machine == "x86_64") return "x86_64/" + x86_name(cpuinfo);
+  if (machine == "aarch64") return "aarch64/" + arm_name(cpuinfo, soc);
+  return fmt::format("{}/generic", machine);
+}
+
+std::string cpu_name() {
+  utsname system{};
+  uname(&system);
+  return cpu_name(system.machine, try_read_file("/proc/cpuinfo").value_or(""),
+                  try_read_file("/sys/devices/soc0/soc_id").value_or(""));
+}
+
+std::string accelerator_name() {
+  const auto nvml = telemetry::Nvml::load();
+  if (!nvml) return "none";
+  for (const telemetry::Nvml::Device device : nvml->devices()) {
+    if (device == nullptr) continue;
+    int major = 0;
+    const auto minor = nvml->get<int>("nvmlDeviceGetCudaComputeCapability", device, &major);
+    return minor ? fmt::format("nvidia/cc{}{}", major, *minor) : "nvidia/generic";
+  }
+  return "none";
+}
+
+}  // namespace mlbench

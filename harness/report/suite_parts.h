@@ -1,0 +1,45 @@
+#pragma once
+
+// What the formats of suite_report.h share.
+
+#include <map>
+
+#include "harness/job/run_checks.h"
+
+namespace mlbench {
+
+struct CheckCounts {
+  int passed = 0;
+  int failed = 0;
+  int skipped = 0;
+
+  void add(const RunChecks& run);
+};
+
+struct SuiteSummary {
+  explicit SuiteSummary(const std::vector<RunState>& states);
+
+  std::vector<RunChecks> runs;
+  CheckCounts counts;
+  /// For each system that has any, as two may use the same names.
+  std::map<std::string, checks::Culprits> culprits;
+  bool has_several_systems = false;
+
+  /// Whether every run succeeded or was skipped.
+  bool passed() const;
+  /// "Failed: 6 runs; 40 checks passed, 2 failed, 3 skipped"
+  std::string headline() const;
+  /// The bad links and nodes, and the `--exclude` list last.
+  Strings advice() const;
+};
+
+/// "x86_64/amd/zen2 + nvidia/cc80"
+std::string processors_text(const RunChecks& run);
+
+/// A line for each check, ticked or crossed. Failures come first, and crowds are counted instead.
+std::string check_lines(const RunChecks& run);
+
+/// The first few metrics, with their range.
+std::string metric_lines(const RunChecks& run);
+
+}  // namespace mlbench
