@@ -4,3 +4,7 @@ launcher: slurm
 nodes: 2
 ranks_per_node: 1
 cpus_per_rank: 1
+# These nodes share one host's cores, so only a gross difference between them means anything.
+checks: &shared_cores {outliers: {floor: 300%}}
+benchmarks:
+  comm: {checks: *shared_cores}
