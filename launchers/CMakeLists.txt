@@ -7,4 +7,5 @@ if(MLBENCH_HAVE_SLURM)
   mlbench_program(mlbench-slurm SOURCES slurm_adapter.cc USES support external::slurm ${CMAKE_DL_LIBS})
 endif()
 
-mlbench_test(launchers_test SOURCES container_test.cc launcher_test.cc slurm_time_test.cc USES launchers)
+mlbench_test(launchers_test
+  SOURCES container_test.cc hostlist_test.cc launcher_test.cc slurm_time_test.cc USES launchers)

@@ -122,6 +122,12 @@ def states(run):
     return [trial["state"] for trial in run["trials"]]
 
 
+def failures(run):
+    """The kind, name and node of each check that failed."""
+    failed = [check for check in run["checks"] if check["outcome"] == "failed"]
+    return [(check["kind"], check["name"], check.get("node")) for check in failed]
+
+
 def job_id(run):
     return run["jobs"][-1]["launcher_id"]
 

@@ -5,3 +5,5 @@ mlbench_library(checks
           log_findings.cc metric.cc outliers.cc pattern.cc records.cc rounds.cc rules.cc
   USES config launchers mllog support)
 target_link_libraries(checks PRIVATE external::re2)
+
+mlbench_test(checks_test SOURCES evaluate_test.cc outliers_test.cc USES checks)

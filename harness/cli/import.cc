@@ -1,5 +1,6 @@
 #include "harness/mlperf/import.h"
 
+#include "harness/archive/unpack.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/common_options.h"
 #include "harness/job/results.h"
@@ -45,15 +46,38 @@ int import_command(const ImportOptions& options) {
   const mlperf::ScoringRules rules = mlperf::load_scoring_rules(SearchPath::standard());
   std::vector<mlperf::Imported> runs;
   int exit_code = 0;
-  for (const auto& set : mlperf::find_sets({options.paths.begin(), options.paths.end()}, rules)) {
+  // If one part is refused, the rest is still of use.
+  const auto try_to_import = [&](const std::string& what, const auto& work) {
     try {
-      if (runs.emplace_back(importer.add(set)).is_new) warn_of(set);
-      warn_of_options(runs.back());
+      work();
     } catch (const InputError& error) {
-      // The rest of a tree is still of use.
-      warn(printable(fmt::format("{} is not imported: {}", set.path.string(), error.what())));
+      warn(printable(fmt::format("{} is not imported: {}", what, error.what())));
       exit_code = exit_code_for(error);
     }
+  };
+
+  std::vector<Path> archives;
+  std::vector<Path> logs;
+  for (const std::string& path : options.paths) {
+    (archiving::is_archive(path) ? archives : logs).emplace_back(path);
+  }
+  for (const auto& set :
+       logs.empty() ? std::vector<mlperf::ResultSet>() : mlperf::find_sets(logs, rules)) {
+    try_to_import(set.path, [&] {
+      if (runs.emplace_back(importer.add(set)).is_new) warn_of(set);
+      warn_of_options(runs.back());
+    });
+  }
+  for (const Path& archive : archives) {
+    try_to_import(archive, [&] {
+      const archiving::UnpackedArchive unpacked(archive, options.results_folder());
+      for (const RunDirectory& run : unpacked.runs()) {
+        try_to_import(run.id(), [&] {
+          runs.emplace_back(importer.add(run)).source = archive;
+          warn_of_options(runs.back());
+        });
+      }
+    });
   }
   if (runs.empty()) return exit_code;
   { const Results indexed(options.results_folder()); }
@@ -71,10 +95,10 @@ int import_command(const ImportOptions& options) {
 
 void add_import(CommandLine& mlbench) {
   CommandLine command = mlbench.add_subcommand(
-      "import", "Bring MLPerf logs from elsewhere into the results",
+      "import", "Bring MLPerf logs or an archive from elsewhere into the results",
       {"mlbench import training_results_v5.1/Dell", "mlbench import $LOGDIR --system xe9780"});
   ImportOptions& options = bind_action(command, import_command);
-  command.add_option("PATH", options.paths, "A log, or a folder or tree of logs");
+  command.add_option("PATH", options.paths, "A log, a folder or tree of logs, or an archive");
   command.require("PATH");
   command.add_option("--system NAME", options.system, "The system that they ran on, or its file");
   command.add_option("--set KEY=VALUE", options.assignments, "Set one of the mlperf keys");

@@ -21,8 +21,10 @@ bool record_references(const RunState& run, const Path& folder) {
   }
   RecordedReferences references{run.plan.benchmark, run.plan.system,
                                 conditions_of(run.plan.settings, run.plan.swept)};
+  const Strings ignored = run.plan.settings.list("checks.outliers.ignore");
   for (const checks::Metric& metric : checks::group_by_name(found.findings.metrics)) {
-    references.values[metric.name] = metric.median();
+    if (!checks::matches_any(ignored, metric.name))
+      references.values[metric.name] = metric.median();
   }
   if (references.values.empty()) {
     fmt::print(stderr, "{} has no metrics.\n", found.id);

@@ -62,13 +62,6 @@ Outcome source(const Path& script, Environment environment, const Environment& g
   return outcome;
 }
 
-/// A script may hold a secret itself, or read one from a file.
-bool names_a_secret(const std::string& name) {
-  const std::string lower = to_lower(name);
-  return contains({"token", "key", "apikey", "secret", "password", "passwd", "credentials"},
-                  std::string(split(lower, '_').back()));
-}
-
 std::string key_for(const std::string& name) {
   // As a plain variable it would give every trial one seed, and not the one on record.
   if (name == "SEED") return "seed";
@@ -114,6 +107,17 @@ SourcedScript source_config_script(const Settings& asked) {
     }
   }
   return sourced;
+}
+
+const Strings& secret_words() {
+  static const Strings kWords = {"token",    "key",    "apikey", "secret",
+                                 "password", "passwd", "jwt",    "credentials"};
+  return kWords;
+}
+
+bool names_a_secret(const std::string& name) {
+  const std::string lower = to_lower(name);
+  return contains(secret_words(), split(lower, '_').back());
 }
 
 }  // namespace mlbench

@@ -21,4 +21,8 @@ struct SourcedScript {
 /// InputError if it does not run to its end.
 SourcedScript source_config_script(const Settings& asked);
 
+/// In lower case, the words with which the name of a secret ends.
+const Strings& secret_words();
+bool names_a_secret(const std::string& name);
+
 }  // namespace mlbench

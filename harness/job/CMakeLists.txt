@@ -9,4 +9,5 @@ mlbench_library(job
 mlbench_library(processors SOURCES processors.cc USES telemetry support)
 mlbench_program(mlbench-node SOURCES node_main.cc staged_copy.cc USES processors support)
 
-mlbench_test(job_test SOURCES run_directory_test.cc run_state_test.cc USES job)
+mlbench_test(job_test
+  SOURCES processors_test.cc run_directory_test.cc run_state_test.cc USES job processors)

@@ -149,7 +149,6 @@ Strings options_not_in(const RunDirectory& run, const SubmissionKeys& keys, cons
   return options;
 }
 
-/// A run from another results folder keeps its id, its plan and its telemetry.
 Imported copy_run(const RunDirectory& source, const Path& results, const Strings& tags) {
   const RunDirectory copy(results / source.id());
   Plan plan = source.read_plan();
@@ -203,15 +202,19 @@ void Importer::look_for_imports() {
 }
 
 Imported Importer::add(const ResultSet& set) {
+  if (is_run_directory(set.path)) return add(RunDirectory(set.path));
   Imported run = find_or_copy(set);
-  if (!run.is_new || is_run_directory(set.path)) {
-    run.not_applied = options_not_in(RunDirectory(run.directory), keys_, tags_);
-  }
+  if (!run.is_new) run.not_applied = options_not_in(RunDirectory(run.directory), keys_, tags_);
   return run;
 }
 
+Imported Importer::add(const RunDirectory& run) {
+  Imported copy = copy_run(run, results_, tags_);
+  copy.not_applied = options_not_in(RunDirectory(copy.directory), keys_, tags_);
+  return copy;
+}
+
 Imported Importer::find_or_copy(const ResultSet& set) {
-  if (is_run_directory(set.path)) return copy_run(RunDirectory(set.path), results_, tags_);
   std::vector<LogFile> files = files_of(set);
   if (set.scaling_factor || set.scaling_unreadable) {
     files.push_back({folder_of(set) / "scaling.json", "scaling.json"});

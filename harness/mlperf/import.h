@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "harness/job/run_directory.h"
 #include "harness/mlperf/result_set.h"
 #include "harness/mlperf/submission_keys.h"
 
@@ -26,6 +27,8 @@ class Importer {
 
   /// A set with the content of one that is there already changes nothing.
   Imported add(const ResultSet& set);
+  /// A run from another results folder keeps its id, its plan and its telemetry.
+  Imported add(const RunDirectory& run);
 
  private:
   Imported find_or_copy(const ResultSet& set);
