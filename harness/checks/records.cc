@@ -29,11 +29,11 @@ class RecordReader : public mllog::LogListener {
     }
     has_ours_ = true;
     if (metrics_.size() + facts_.size() + checks_.size() >= kMostItems) {
-      throw mllog::BrokenRecord(fmt::format("over {} metrics, facts and skips", kMostItems));
+      throw mllog::BrokenRecord("over {} metrics, facts and skips", kMostItems);
     }
     const mllog::Value value = record.value();
     const Key item{text_in(value, "name"), place_of(value)};
-    if (item.first.empty()) throw mllog::BrokenRecord(record.key + " has no name");
+    if (item.first.empty()) throw mllog::BrokenRecord("{} has no name", key);
     if (key == mllog::kMetricKey) {
       add_metric(item, value, line);
     } else if (key == mllog::kFactKey) {

@@ -82,7 +82,9 @@ std::string cpu_name() {
 std::string accelerator_name() {
   const auto nvml = telemetry::Nvml::load();
   if (!nvml) return "none";
-  for (const telemetry::Nvml::Device device : nvml->devices()) {
+  const std::vector<telemetry::Nvml::Device> devices = nvml->devices();
+  for (const int index : nvml->visible_indices()) {
+    const telemetry::Nvml::Device device = devices.at(index);
     if (device == nullptr) continue;
     int major = 0;
     const auto minor = nvml->get<int>("nvmlDeviceGetCudaComputeCapability", device, &major);
