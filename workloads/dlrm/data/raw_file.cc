@@ -1,19 +1,14 @@
 #include "workloads/dlrm/data/raw_file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
-#include <cerrno>
+#include <numeric>
 
 #include "support/error.h"
+#include "workloads/dlrm/data/input_file.h"
 
 namespace mlbench::dlrm {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "raw files are little-endian");
 
 /// A word is valid when `(word & mask) <= limit`, which covers labels, floats and ids alike.
 struct WordRules {
@@ -37,104 +32,123 @@ struct WordRules {
   }
 };
 
-int64_t count_records(const Path& path, const std::vector<Table>& tables) {
-  File::open_to_read(path);
-  const auto size = static_cast<int64_t>(fs::file_size(path));
+int64_t count_records(const InputFile& file, const std::vector<Table>& tables) {
   const int64_t record = int64_t{record_words(tables)} * 4;
-  if (size == 0) throw InputError("{} has no samples", path.string());
-  if (size % record != 0) {
+  if (file.size() == 0) throw InputError("{} has no samples", file.path().string());
+  if (file.size() % record != 0) {
     throw InputError(
-        "{} is not a whole number of {}-byte records: {} bytes are left over; it is cut "
-        "off, or not in HugeCTR's multi-hot raw format",
-        path.string(), record, size % record);
+        "{} is not a whole number of {}-byte records: {} bytes are left over after sample {}; it "
+        "is cut off, or not in HugeCTR's raw format",
+        file.path().string(), record, file.size() % record, file.size() / record);
   }
-  return size / record;
+  return file.size() / record;
 }
 
 class RawFile : public Dataset {
  public:
-  RawFile(const Path& path, const std::vector<Table>& shape)
-      : Dataset(shape, count_records(path, shape)),
-        path_(path),
-        cached_(File::open_to_read(path)),
-        direct_(open(path.c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC)),
-        rules_(shape) {
-    // Reading ahead would fetch the other ranks' shares.
-    posix_fadvise(cached_.descriptor(), 0, 0, POSIX_FADV_RANDOM);
-  }
+  RawFile(InputFile file, const std::vector<Table>& shape, DenseForm dense)
+      : Dataset(shape, count_records(file, shape)),
+        file_(std::move(file)),
+        dense_(dense),
+        rules_(shape) {}
 
   const int32_t* read(int64_t first, int count, std::byte* buffer) const override {
-    const int64_t begin = first * static_cast<int64_t>(record_bytes());
-    const size_t size = count * record_bytes();
-    const size_t lead = begin % kBufferAlignment;
-    const bool read_directly = direct_.descriptor() >= 0 &&
-                               !(cache_is_visible_ && seems_cached(begin + size / 2)) &&
-                               fill(direct_, begin - lead, lead + size, buffer, kBufferAlignment);
-    if (!read_directly && !fill(cached_, begin, size, buffer + lead, 1)) {
-      throw InputError("cannot read {} at sample {}: {}", path_.string(), first,
-                       errno != 0 ? errno_text() : "the file has shrunk");
+    auto* records = reinterpret_cast<int32_t*>(
+        file_.stream(first * static_cast<int64_t>(record_bytes()), count * record_bytes(), buffer));
+    for (int i = 0; i < count; ++i) {
+      int32_t* record = records + i * rules_.masks.size();
+      if (dense_ == DenseForm::kCounts) take_logs(record);
+      check(record, first + i);
     }
-    const auto* records = reinterpret_cast<const int32_t*>(buffer + lead);
-    for (int i = 0; i < count; ++i) check(records + i * rules_.masks.size(), first + i);
     return records;
   }
 
  private:
-  /// Unlike a read that does not wait, this brings nothing into the cache.
-  bool seems_cached(int64_t offset) const {
-    const int64_t page = sysconf(_SC_PAGESIZE);
-    void* mapped =
-        mmap(nullptr, page, PROT_READ, MAP_SHARED, cached_.descriptor(), offset / page * page);
-    if (mapped == MAP_FAILED) return false;
-    unsigned char resident = 0;
-    mincore(mapped, page, &resident);
-    munmap(mapped, page);
-    return (resident & 1) != 0;
-  }
-
-  /// Reads at least `size` bytes, asking for whole multiples of `granule`.
-  static bool fill(const File& file, int64_t offset, size_t size, std::byte* out, size_t granule) {
-    const size_t asked = (size + granule - 1) / granule * granule;
-    for (size_t done = 0; done < size;) {
-      errno = 0;
-      const ssize_t got = pread(file.descriptor(), out + done, asked - done, offset + done);
-      if (got <= 0 && errno != EINTR) return false;
-      done += std::max<ssize_t>(got, 0);
+  void take_logs(int32_t* record) const {
+    for (int word = 1; word < kFirstIdWord; ++word) {
+      record[word] = std::bit_cast<int32_t>(log_of_(record[word]));
     }
-    return true;
   }
 
   void check(const int32_t* record, int64_t sample) const {
     uint32_t broken = 0;  // No branch in the loop, so that it is vectorised.
     for (size_t word = 0; word < rules_.masks.size(); ++word) broken |= rules_.breaks(record, word);
-    if (broken != 0)
-      throw InputError("{}, sample {}: {}", path_.string(), sample, first_fault(record));
+    if (broken != 0) refuse(record, sample);
   }
 
-  std::string first_fault(const int32_t* record) const {
+  [[noreturn]] void refuse(const int32_t* record, int64_t sample) const {
+    const std::string& name = file_.path().native();
     int word = 0;
     while (!rules_.breaks(record, word)) ++word;
-    if (word == 0) return fmt::format("the label is {}, not 0 or 1", record[0]);
-    if (word < kFirstIdWord) return fmt::format("dense feature {} is not finite", word - 1);
+    if (word == 0) refuse_label(name, sample, record[0]);
+    if (word < kFirstIdWord) refuse_dense(name, sample, word - 1);
     int table = 0;
     for (int end = kFirstIdWord; (end += tables()[table].hot) <= word;) ++table;
-    return fmt::format("the id {} is beyond the {} rows of table {}", record[word],
-                       tables()[table].rows, table);
+    refuse_id(name, sample, record[word], table, tables()[table].rows);
   }
 
-  Path path_;
-  File cached_;
-  File direct_;
+  InputFile file_;
+  DenseForm dense_;
   WordRules rules_;
-  /// Of a file that we may not write, Linux calls every page cached, even one past its end.
-  bool cache_is_visible_ =
-      !seems_cached(samples() * static_cast<int64_t>(record_bytes()) + (1 << 30));
+  const DenseLogTable& log_of_ = DenseLogTable::instance();
 };
+
+size_t words_in_record(const std::vector<int>& hot) {
+  return std::reduce(hot.begin(), hot.end(), kFirstIdWord);
+}
+
+/// The share of records that would start with a label.
+double labelled_share(const std::vector<int32_t>& words, size_t record) {
+  int records = 0;
+  int labelled = 0;
+  for (size_t at = 0; at < words.size(); at += record, ++records) {
+    labelled += static_cast<int>(words[at] == 0 || words[at] == 1);
+  }
+  return 1.0 * labelled / std::max(records, 1);
+}
+
+/// Read as integers, floats are huge, and read as floats, counts are tiny. The majority decides.
+DenseForm dense_form(const std::vector<int32_t>& words, size_t record) {
+  int votes_for_counts = 0;
+  for (size_t at = 0; at < words.size(); ++at) {
+    if (at % record == 0 || at % record >= kFirstIdWord || words[at] == 0) continue;
+    votes_for_counts += std::abs(int64_t{words[at]}) < (1 << 28) ? 1 : -1;
+  }
+  return votes_for_counts >= 0 ? DenseForm::kCounts : DenseForm::kLogs;
+}
 
 }  // namespace
 
-std::unique_ptr<Dataset> open_raw_file(const Path& file, const std::vector<Table>& tables) {
-  return std::make_unique<RawFile>(file, tables);
+RawLayout guess_raw_layout(const Path& file, const std::vector<int>& expected) {
+  const InputFile input(file);
+  std::vector<int32_t> words(std::min<int64_t>(input.size() / 4, 1 << 16));
+  input.copy(0, std::as_writable_bytes(std::span(words)));
+
+  // A size can suit several layouts, or none if the file is cut off, so it only breaks ties.
+  const auto merit = [&](const std::vector<int>& hot) {
+    const size_t record = words_in_record(hot);
+    const bool whole = input.size() % (record * 4) == 0;
+    return labelled_share(words, record) + (whole ? 0.05 : 0);
+  };
+  RawLayout layout{expected};
+  for (const auto& hot : {bag_sizes(ModelSpec::mlperf().tables), std::vector(kIdColumns, 1),
+                          std::vector(expected.size(), 1)}) {
+    if (merit(hot) > merit(layout.hot)) layout.hot = hot;
+  }
+  const size_t record = words_in_record(layout.hot);
+  if (words.size() > 8 * record && labelled_share(words, record) < 0.5) {
+    throw InputError(
+        "{} has the wrong record size, or is not in HugeCTR's raw format: no label recurs every {} "
+        "bytes, as was expected, nor at any other size that is known",
+        file.string(), words_in_record(expected) * 4);
+  }
+  if (record == kFirstIdWord + layout.hot.size()) layout.dense = dense_form(words, record);
+  return layout;
+}
+
+std::unique_ptr<Dataset> open_raw_file(const Path& file, const std::vector<Table>& tables,
+                                       DenseForm dense) {
+  return std::make_unique<RawFile>(InputFile(file), tables, dense);
 }
 
 }  // namespace mlbench::dlrm

@@ -1,0 +1,142 @@
+#include "workloads/dlrm/data/bags.h"
+
+#include <algorithm>
+
+#include "workloads/dlrm/data/numpy_random.h"
+#include "workloads/dlrm/data/views.h"
+
+namespace mlbench::dlrm {
+namespace {
+
+std::vector<int64_t> capped(std::vector<int64_t> rows, int64_t most) {
+  for (int64_t& count : rows) count = std::min(count, most);
+  return rows;
+}
+
+/// The most rows of each matrix that fit in memory together.
+int64_t rows_that_fit(const std::vector<Table>& tables, const std::vector<int64_t>& rows_in_use,
+                      int64_t memory_bytes) {
+  int64_t most = 0;
+  for (int64_t step = int64_t{1} << 30; step > 0; step /= 2) {
+    if (Bags::bytes_for(tables, capped(rows_in_use, most + step)) <= memory_bytes) most += step;
+  }
+  return most;
+}
+
+/// A matrix is drawn whole if a later one needs the generator's state after it.
+std::vector<int64_t> rows_to_draw(const std::vector<Table>& tables, std::vector<int64_t> rows) {
+  bool later = false;
+  for (size_t index = tables.size(); index-- > 0;) {
+    if (later) rows[index] = tables[index].rows;
+    later |= tables[index].hot > 1;
+  }
+  return rows;
+}
+
+/// Nearly all ids are below their table's rows, or just beyond, so a division is rare.
+int32_t wrapped(int32_t id, int64_t rows) {
+  const int64_t less = id - (id >= rows ? rows : 0);
+  return static_cast<int32_t>(less < rows ? less : less % rows);
+}
+
+}  // namespace
+
+Bags::Bags(std::vector<Table> tables, const std::vector<int64_t>& rows_in_use,
+           const BagSpill& spill, const std::function<void(int64_t)>& on_drawn)
+    : tables_(std::move(tables)) {
+  const int64_t most_held = rows_that_fit(tables_, rows_in_use, spill.memory_bytes);
+  const std::vector<int64_t> drawn_rows = rows_to_draw(tables_, rows_in_use);
+  const bool spills = bytes_for(tables_, rows_in_use) > spill.memory_bytes;
+  if (spills) fs::remove(spill.file);
+  const File file = spills ? File::open_to_append(spill.file) : File();
+
+  NumpyRandom random(0);
+  std::vector<int32_t> block(1 << 16);
+  int64_t spilled_bytes = 0;
+  for (size_t index = 0; index < tables_.size(); ++index) {
+    const int64_t width = tables_[index].hot - 1;
+    const auto draw = [&](int64_t rows, const auto& keep) {
+      for (int64_t done = 0; done < rows * width; done += std::ssize(block)) {
+        const auto numbers = std::span(block).first(std::min(std::ssize(block), rows * width - done));
+        random.fill_below(tables_[index].rows, numbers);
+        keep(numbers, done);
+        if (on_drawn) on_drawn(std::ssize(numbers));
+      }
+    };
+    const int64_t held = std::min(rows_in_use[index], most_held);
+    matrices_.push_back({held, ZeroedArray<int32_t>(held * width), spilled_bytes});
+    draw(held, [&](std::span<int32_t> numbers, int64_t done) {
+      std::copy(numbers.begin(), numbers.end(), matrices_.back().held.data() + done);
+    });
+    draw(rows_in_use[index] - held, [&](std::span<int32_t> numbers, int64_t /*done*/) {
+      file.write({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()});
+      spilled_bytes += static_cast<int64_t>(numbers.size_bytes());
+    });
+    draw(drawn_rows[index] - rows_in_use[index], [](std::span<int32_t>, int64_t) {});
+  }
+  if (spills) spilled_.emplace(spill.file);
+}
+
+int64_t Bags::bytes_for(const std::vector<Table>& tables, const std::vector<int64_t>& rows_in_use) {
+  int64_t bytes = 0;
+  for (size_t index = 0; index < tables.size(); ++index) {
+    bytes += rows_in_use[index] * (tables[index].hot - 1) * 4;
+  }
+  return bytes;
+}
+
+int64_t Bags::draws_for(const std::vector<Table>& tables, const std::vector<int64_t>& rows_in_use) {
+  return bytes_for(tables, rows_to_draw(tables, rows_in_use)) / 4;
+}
+
+void Bags::expand(const int32_t* one_hot, int count, int32_t* records) const {
+  for (int sample = 0; sample < count; ++sample) {
+    records = std::copy_n(one_hot, kFirstIdWord, records);
+    one_hot += kFirstIdWord;
+    for (size_t index = 0; index < tables_.size(); ++index) {
+      const int32_t id = *records++ = wrapped(*one_hot++, tables_[index].rows);
+      const int64_t width = tables_[index].hot - 1;
+      if (width == 0) continue;
+      const Matrix& matrix = matrices_[index];
+      if (id < matrix.rows_held) {
+        std::copy_n(matrix.held.data() + id * width, width, records);
+      } else {
+        spilled_.value().copy(matrix.spill_offset + (id - matrix.rows_held) * width * 4,
+                              std::as_writable_bytes(std::span(records, width)));
+      }
+      records += width;
+    }
+  }
+}
+
+void keep_first_ids(const int32_t* records, int count, const std::vector<Table>& tables,
+                    int32_t* one_hot) {
+  for (int sample = 0; sample < count; ++sample) {
+    one_hot = std::copy_n(records, kFirstIdWord, one_hot);
+    records += kFirstIdWord;
+    for (const Table& table : tables) {
+      *one_hot++ = *records;
+      records += table.hot;
+    }
+  }
+}
+
+std::vector<int64_t> rows_in_use(const Dataset& one_hot, const std::vector<Table>& tables) {
+  std::vector<int64_t> rows;
+  for (const Table& table : tables) rows.push_back(table.rows);
+  if (one_hot.samples() * std::ssize(tables) * 4 >= Bags::bytes_for(tables, rows)) return rows;
+
+  std::fill(rows.begin(), rows.end(), 0);
+  scan_samples(one_hot, [&](const int32_t* words, int count) {
+    for (int sample = 0; sample < count; ++sample) {
+      words += kFirstIdWord;
+      for (size_t index = 0; index < tables.size(); ++index) {
+        rows[index] = std::max<int64_t>(rows[index], wrapped(*words++, tables[index].rows) + 1);
+      }
+    }
+    return true;
+  });
+  return rows;
+}
+
+}  // namespace mlbench::dlrm

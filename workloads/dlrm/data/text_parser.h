@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "workloads/dlrm/data/text_file.h"
+
+namespace mlbench::dlrm {
+
+/// The samples of one block of text, with their ids as written.
+class ParsedText {
+ public:
+  explicit ParsedText(DenseForm dense = DenseForm::kLogs) : dense_(dense) {}
+
+  /// Replaces the samples with those of `block`. It stops at a bad line.
+  void parse(const TextBlock& block, const TextLayout& layout);
+
+  /// Throws InputError if there was one, now that its number can be known.
+  void check(const Path& file, int64_t lines_before) const;
+
+  int rows() const { return rows_; }
+  int64_t lines() const { return lines_; }
+  /// Each sample's label and dense features.
+  std::span<const int32_t> fronts() const {
+    return {fronts_.get(), static_cast<size_t>(rows_) * kFirstIdWord};
+  }
+  std::span<const uint32_t> ids(int column) const {
+    return {ids_.get() + column * capacity_, static_cast<size_t>(rows_)};
+  }
+
+ private:
+  void reserve(size_t rows);
+  const char* parse_usual(const char* line, char separator);
+  void parse_any(std::string_view line, const TextLayout& layout, bool lacked_line_end);
+  int32_t dense_word(std::string_view text, int field) const;
+
+  DenseForm dense_;
+  size_t capacity_ = 0;
+  std::unique_ptr<int32_t[]> fronts_;
+  std::unique_ptr<uint32_t[]> ids_;
+  int rows_ = 0;
+  int64_t lines_ = 0;
+  std::string fault_;
+  const DenseLogTable& log_of_ = DenseLogTable::instance();
+};
+
+}  // namespace mlbench::dlrm

@@ -1,0 +1,31 @@
+#pragma once
+
+// TorchRec keeps a day in several files whose names share a stem, such as "day_0".
+
+#include <optional>
+
+#include "workloads/dlrm/data/stored_arrays.h"
+
+namespace mlbench::dlrm {
+
+inline constexpr const char* kLabelsSuffix = "_labels.npy";
+inline constexpr const char* kDenseSuffix = "_dense.npy";
+inline constexpr const char* kSparseSuffix = "_sparse.npy";
+inline constexpr const char* kMultiHotSuffix = "_sparse_multi_hot.npz";
+inline constexpr std::array kDaySuffixes{kLabelsSuffix, kDenseSuffix, kSparseSuffix,
+                                         kMultiHotSuffix};
+
+/// The file's path without its suffix, if it has one of those.
+std::optional<Path> day_stem_of(const Path& file);
+inline Path day_file(Path stem, const char* suffix) { return stem += suffix; }
+
+struct TorchrecDay {
+  SampleArrays arrays;
+  std::vector<int> hot;
+};
+
+/// Of a day that has its ids both ways, takes the multi-hot ones if `prefer_bags`.
+/// Throws InputError.
+TorchrecDay read_torchrec_day(const Path& stem, bool prefer_bags);
+
+}  // namespace mlbench::dlrm

@@ -1,0 +1,32 @@
+#include "workloads/dlrm/prepare/checkpoint.h"
+
+#include "support/json.h"
+#include "workloads/dlrm/model/random.h"
+
+namespace mlbench::dlrm::prepare {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, settings, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TextCursor, offset, lines, rows, done)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, recipe, texts, distinct_ids, permuted, bucket_rows,
+                                   bucket_fill, rows_written, text_bytes_written, checksums, complete)
+
+std::string Recipe::digest() const {
+  uint64_t bits = 0;
+  for (const unsigned char c : settings + join(inputs, "\n")) bits = scramble(bits ^ c);
+  return fmt::format("{:016x}", bits);
+}
+
+void write_checkpoint(const Path& file, const Checkpoint& checkpoint) {
+  write_atomically(file, nlohmann::json(checkpoint).dump());
+}
+
+Checkpoint read_checkpoint(const Path& file) {
+  try {
+    return nlohmann::json::parse(read_file(file)).get<Checkpoint>();
+  } catch (const nlohmann::json::exception&) {
+    throw InputError("{} is damaged, or from another version; remove its folder to start over",
+                     file.string());
+  }
+}
+
+}  // namespace mlbench::dlrm::prepare

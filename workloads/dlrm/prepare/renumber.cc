@@ -1,0 +1,120 @@
+// The first ids to appear fill a dictionary, and they are the frequent ones. Any others are dealt by
+// hash to partitions, each of which fits in memory and is numbered on its own. A walk along the
+// column then meets their first appearances in the true order, and so gives them their numbers.
+
+#include "workloads/dlrm/prepare/renumber.h"
+
+#include <optional>
+
+#include "support/error.h"
+#include "workloads/dlrm/data/id_dictionary.h"
+#include "workloads/dlrm/model/random.h"
+#include "workloads/dlrm/prepare/progress.h"
+#include "workloads/dlrm/prepare/queues.h"
+
+namespace mlbench::dlrm::prepare {
+namespace {
+
+/// The ids for which the dictionary had no room. In the column, each leaves a negative mark that
+/// names its partition.
+class SpilledIds {
+ public:
+  SpilledIds(const Path& folder, int64_t partitions, int64_t memory_bytes)
+      : ids_(folder / "ids", partitions, memory_bytes / 8),
+        firsts_(folder / "firsts", partitions, memory_bytes / 8) {}
+
+  int32_t add(uint32_t id) {
+    const auto partition = static_cast<int32_t>((scramble(id) >> 32) * ids_.count() >> 32);
+    ids_.push(partition, id);
+    return ~partition;
+  }
+
+  /// Replaces the marks with numbers from `distinct` on, and returns the next free one.
+  int64_t resolve(const WorkFile& column, int64_t rows, int64_t distinct) {
+    number_within_partitions();
+    std::vector<uint32_t> seen(ids_.count());
+    for_each_mark(column, rows, false, [&](int32_t& mark) {
+      if (ids_.pop(~mark) != seen[~mark]) return;
+      if (distinct >= INT32_MAX - 2) throw InputError("a column has over 2^31 distinct ids");
+      ++seen[~mark];
+      firsts_.push(~mark, distinct++);
+    });
+    translate_partitions();
+    for_each_mark(column, rows, true, [&](int32_t& mark) { mark = ids_.pop(~mark); });
+    return distinct;
+  }
+
+ private:
+  void number_within_partitions() {
+    ids_.finish_pushing();
+    std::vector<int32_t> numbers;
+    for (int64_t partition = 0; partition < ids_.count(); ++partition) {
+      stop_if_asked();
+      IdDictionary dictionary;
+      ids_.rewrite(partition, [&](std::span<uint32_t> ids) {
+        numbers.resize(ids.size());
+        dictionary.number(ids, numbers.data());
+        std::copy(numbers.begin(), numbers.end(), ids.begin());
+      });
+    }
+  }
+
+  void translate_partitions() {
+    for (int64_t partition = 0; partition < ids_.count(); ++partition) {
+      std::vector<uint32_t> true_numbers;
+      firsts_.read(partition, [&](std::span<uint32_t> piece) {
+        true_numbers.insert(true_numbers.end(), piece.begin(), piece.end());
+      });
+      ids_.rewrite(partition, [&](std::span<uint32_t> numbers) {
+        for (uint32_t& number : numbers) number = true_numbers[number];
+      });
+    }
+    ids_.finish_pushing();
+  }
+
+  template <typename Visit>
+  static void for_each_mark(const WorkFile& column, int64_t rows, bool store, Visit visit) {
+    std::vector<int32_t> piece(1 << 16);
+    for (int64_t first = 0; first < rows; first += std::ssize(piece)) {
+      stop_if_asked();
+      const std::span numbers = std::span(piece).first(std::min(std::ssize(piece), rows - first));
+      column.read(first, numbers);
+      for (int32_t& number : numbers) {
+        if (number < 0) visit(number);
+      }
+      if (store) column.write(first, numbers);
+    }
+  }
+
+  Queues<uint32_t> ids_;     ///< Ids, then numbers within the partition, then true numbers.
+  Queues<uint32_t> firsts_;  ///< The true number for each number within the partition.
+};
+
+}  // namespace
+
+int64_t renumber(const IdStream& ids, int64_t rows, const WorkFile& numbers, const Path& spill,
+                 int64_t memory_bytes) {
+  std::optional<IdDictionary> dictionary(memory_bytes * 3 / 4);
+  std::optional<SpilledIds> spilled;
+  std::vector<int32_t> piece;
+  int64_t done = 0;
+  ids([&](std::span<const uint32_t> some) {
+    piece.resize(some.size());
+    dictionary->number(some, piece.data());
+    if (dictionary->size() == dictionary->capacity()) {
+      // Enough partitions for the worst case, in which all that follow are distinct.
+      const int64_t partitions = (rows - done) * 5 / 4 / dictionary->capacity() + 1;
+      if (!spilled) spilled.emplace(spill, partitions, memory_bytes);
+      for (size_t i = 0; i < some.size(); ++i) {
+        if (piece[i] == IdDictionary::kNoRoom) piece[i] = spilled->add(some[i]);
+      }
+    }
+    numbers.write(done, std::span(piece));
+    done += std::ssize(some);
+  });
+  const int64_t distinct = dictionary->size();
+  dictionary.reset();
+  return spilled ? spilled->resolve(numbers, rows, distinct) : distinct;
+}
+
+}  // namespace mlbench::dlrm::prepare

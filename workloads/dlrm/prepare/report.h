@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "workloads/dlrm/prepare/inspect.h"
+
+namespace mlbench::dlrm::prepare {
+
+/// What was written to a folder, and how to train on it.
+std::string output_text(const DataSource& output, const Path& folder);
+
+std::string inspection_text(const Inspection& inspection);
+std::string inspection_json(const Inspection& inspection);
+
+}  // namespace mlbench::dlrm::prepare
