@@ -1,6 +1,7 @@
 #include "workloads/dlrm/data/bags.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "workloads/dlrm/data/numpy_random.h"
 #include "workloads/dlrm/data/views.h"
@@ -33,10 +34,16 @@ std::vector<int64_t> rows_to_draw(const std::vector<Table>& tables, std::vector<
   return rows;
 }
 
-/// Nearly all ids are below their table's rows, or just beyond, so a division is rare.
-int32_t wrapped(int32_t id, int64_t rows) {
-  const int64_t less = id - (id >= rows ? rows : 0);
-  return static_cast<int32_t>(less < rows ? less : less % rows);
+/// Nearly all ids are below their table's rows, or just beyond, so the vectorised loop mostly does.
+void wrap(const int32_t* ids, std::span<const int32_t> rows, int32_t* __restrict out) {
+  int32_t still_beyond = 0;
+  for (size_t table = 0; table < rows.size(); ++table) {
+    out[table] = ids[table] - (rows[table] & -static_cast<int32_t>(ids[table] >= rows[table]));
+    still_beyond |= static_cast<int32_t>(out[table] >= rows[table]);
+  }
+  for (size_t table = 0; still_beyond != 0 && table < rows.size(); ++table) {
+    if (out[table] >= rows[table]) out[table] %= rows[table];
+  }
 }
 
 }  // namespace
@@ -63,6 +70,7 @@ Bags::Bags(std::vector<Table> tables, const std::vector<int64_t>& rows_in_use,
         if (on_drawn) on_drawn(std::ssize(numbers));
       }
     };
+    row_counts_.push_back(static_cast<int32_t>(tables_[index].rows));
     const int64_t held = std::min(rows_in_use[index], most_held);
     matrices_.push_back({held, ZeroedArray<int32_t>(held * width), spilled_bytes});
     draw(held, [&](std::span<int32_t> numbers, int64_t done) {
@@ -90,22 +98,30 @@ int64_t Bags::draws_for(const std::vector<Table>& tables, const std::vector<int6
 }
 
 void Bags::expand(const int32_t* one_hot, int count, int32_t* records) const {
-  for (int sample = 0; sample < count; ++sample) {
-    records = std::copy_n(one_hot, kFirstIdWord, records);
-    one_hot += kFirstIdWord;
-    for (size_t index = 0; index < tables_.size(); ++index) {
-      const int32_t id = *records++ = wrapped(*one_hot++, tables_[index].rows);
-      const int64_t width = tables_[index].hot - 1;
-      if (width == 0) continue;
-      const Matrix& matrix = matrices_[index];
-      if (id < matrix.rows_held) {
-        std::copy_n(matrix.held.data() + id * width, width, records);
-      } else {
-        spilled_.value().copy(matrix.spill_offset + (id - matrix.rows_held) * width * 4,
-                              std::as_writable_bytes(std::span(records, width)));
-      }
-      records += width;
+  const size_t tables = tables_.size();
+  const size_t words = record_words(tables_);
+  for (int sample = 0; sample < count; ++sample, one_hot += kFirstIdWord + tables, records += words) {
+    std::memcpy(records, one_hot, kFirstIdWord * sizeof(int32_t));
+    wrap(one_hot + kFirstIdWord, row_counts_, records + kFirstIdWord);
+    if (words == kFirstIdWord + tables) continue;
+    // From the last table back, so that no bag lands on an id that is still needed.
+    int32_t* bag = records + words;
+    for (size_t table = tables; table-- > 0;) {
+      bag -= tables_[table].hot;
+      bag[0] = records[kFirstIdWord + table];
+      if (tables_[table].hot > 1) fetch_row(table, bag[0], bag + 1);
     }
+  }
+}
+
+void Bags::fetch_row(size_t table, int64_t row, int32_t* out) const {
+  const Matrix& matrix = matrices_[table];
+  const int64_t width = tables_[table].hot - 1;
+  if (row < matrix.rows_held) {
+    std::copy_n(matrix.held.data() + row * width, width, out);
+  } else {
+    spilled_.value().copy(matrix.spill_offset + (row - matrix.rows_held) * width * 4,
+                          std::as_writable_bytes(std::span(out, width)));
   }
 }
 
@@ -131,7 +147,7 @@ std::vector<int64_t> rows_in_use(const Dataset& one_hot, const std::vector<Table
     for (int sample = 0; sample < count; ++sample) {
       words += kFirstIdWord;
       for (size_t index = 0; index < tables.size(); ++index) {
-        rows[index] = std::max<int64_t>(rows[index], wrapped(*words++, tables[index].rows) + 1);
+        rows[index] = std::max<int64_t>(rows[index], *words++ % tables[index].rows + 1);
       }
     }
     return true;

@@ -42,7 +42,10 @@ class Bags {
     int64_t spill_offset = 0;  ///< In bytes.
   };
 
+  void fetch_row(size_t table, int64_t row, int32_t* out) const;
+
   std::vector<Table> tables_;
+  std::vector<int32_t> row_counts_;
   std::vector<Matrix> matrices_;
   std::optional<InputFile> spilled_;
 };

@@ -68,6 +68,32 @@ TEST_F(CriteoTextTest, ACopySavedAsCsvReadsTheSame) {
             words_of(*load({line("1", "260", "a")})[0], 0, 1));
 }
 
+TEST_F(CriteoTextTest, CountsLinesAlikeWhereverBlocksEnd) {
+  // Between them, the paddings put a block's end at each place in a line's end.
+  const std::string good = line("0", "1", "0000000a");
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    std::string text;
+    for (int i = 0; i < 5000; ++i) text += replace_all(good, "\n", end);
+    const size_t to_block_end = ((1 << 20) - 1) - text.rfind(end, 1 << 20);
+    for (size_t padding = to_block_end - 1; padding <= to_block_end + 1; ++padding) {
+      EXPECT_THAT(error_in(std::string(padding, ' ') + text + line("2", "1", "a")),
+                  HasSubstr("0.tsv:5001: the label is '2'"));
+    }
+  }
+}
+
+TEST_F(CriteoTextTest, CountsDictionariesAndBagsAgainstItsMemory) {
+  std::string text;
+  for (int id = 0; id < 1000; ++id) text += line("0", "1", std::to_string(id).c_str());
+  const std::vector<Path> files = {folder_.write("ids.tsv", text)};
+  const auto error_with = [&](int hot, int64_t memory_bytes) {
+    return input_error_of([&] { load_criteo_text(files, std::vector(26, hot), memory_bytes); });
+  };
+  EXPECT_EQ(error_with(1, 5'000'000), "no error");
+  EXPECT_THAT(error_with(1, 200'000), HasSubstr("'mlbench data convert' gives files"));
+  EXPECT_THAT(error_with(100, 5'000'000), HasSubstr("a rank may have 5.0 MB"));
+}
+
 TEST_F(CriteoTextTest, NamesTheLineAndCauseOfAMistake) {
   const std::string good = line("0", "1", "a");
   EXPECT_THAT(error_in(good + line("2", "1", "a")), HasSubstr("0.tsv:2: the label is '2'"));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "workloads/dlrm/data/testing.h"
+#include "workloads/dlrm/model/random.h"
 
 namespace mlbench::dlrm {
 namespace {
@@ -33,6 +34,15 @@ TEST(Synthetic, IdsRepeatAboutAsOftenAsRealOnes) {
   EXPECT_NEAR(distinct_share(1.2), 0.26, 0.02);
   EXPECT_GT(distinct_share(1), distinct_share(1.2) + 0.1);
   EXPECT_GT(distinct_share(0), 0.8);
+}
+
+TEST(Synthetic, TheSequenceIsTheReleasedOne) {
+  uint64_t digest = 0;
+  for (const double skew : {0.0, 0.5, 1.0, 1.2, 3.0}) {
+    const auto data = make_synthetic(ModelSpec::mlperf().tables, {.skew = skew}, 0, 1001);
+    for (const uint32_t word : words_of(*data, 0, 1001)) digest = scramble(digest ^ word);
+  }
+  EXPECT_EQ(digest, 0x7700ff3c7574ae3bU);
 }
 
 TEST(Synthetic, ASampleDependsOnlyOnSeedAndPlace) {

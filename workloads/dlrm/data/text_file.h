@@ -4,6 +4,7 @@
 
 #include "support/files.h"
 #include "workloads/dlrm/data/text_layout.h"
+#include "workloads/dlrm/data/usual_line.h"
 
 struct gzFile_s;
 
@@ -17,7 +18,7 @@ bool looks_like_text(const Path& file);
 class TextBlock {
  public:
   /// So many bytes may be read after the lines.
-  static constexpr size_t kPadding = 16;
+  static constexpr size_t kPadding = kUsualLineReach;
 
   explicit TextBlock(size_t capacity) : bytes_(capacity + 1 + kPadding) {}
 

@@ -1,62 +1,14 @@
-// A line in the usual form takes a fast path that treats eight characters at a time as one word and
-// has no branch on a field's length, which could not be predicted. Whatever that path is not sure
-// of goes to the plain one, which alone refuses anything.
-
 #include "workloads/dlrm/data/text_parser.h"
 
 #include <algorithm>
 #include <bit>
 #include <cctype>
 #include <cmath>
-#include <cstring>
 
 #include "support/error.h"
 
 namespace mlbench::dlrm {
 namespace {
-
-constexpr size_t kIdDigits = 8;
-
-constexpr uint64_t each_byte(uint8_t byte) { return uint64_t{0x0101010101010101} * byte; }
-
-uint64_t eight_characters(const char* text) {
-  uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
-  return word;
-}
-
-/// The top bit of each byte that is from `low` to `high`.
-uint64_t bytes_within(uint64_t word, char low, char high) {
-  const uint64_t ascii = word & each_byte(0x7f);
-  return (ascii + each_byte(0x80 - low)) & ~(ascii + each_byte(0x7f - high)) & ~word & each_byte(0x80);
-}
-
-/// Takes a sign and up to 7 digits. Of a longer number, it leaves a digit behind.
-int32_t take_count(const char*& text) {
-  const bool negative = text[0] == '-' && text[1] >= '0' && text[1] <= '9';
-  text += static_cast<int>(negative);
-  uint64_t word = eight_characters(text);
-  const uint64_t others = bytes_within(word, '0', '9') ^ each_byte(0x80);
-  const int digits = std::countr_zero(others | uint64_t{1} << 63) / 8;
-  text += digits;
-  word = word << 8 << (56 - 8 * digits) & each_byte(0x0f);
-  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-  const auto value = static_cast<int32_t>(word * 10'000 + (word >> 32));
-  return negative ? -value : value;
-}
-
-/// Takes 8 hex digits if they are there, and otherwise nothing, which is the id 0.
-uint32_t take_id(const char*& text) {
-  uint64_t word = eight_characters(text);
-  const uint64_t letters = bytes_within(word | each_byte(0x20), 'a', 'f');
-  const bool present = (bytes_within(word, '0', '9') | letters) == each_byte(0x80);
-  text += present ? kIdDigits : 0;
-  word = (word & each_byte(0x0f)) + (letters >> 7) * 9;
-  word = (word << 4 | word >> 8) & 0x00ff00ff00ff00ff;
-  word = (word << 8 | word >> 16) & 0x0000ffff0000ffff;
-  return static_cast<uint32_t>(word << 16 | word >> 32) & -static_cast<uint32_t>(present);
-}
 
 /// Returns null unless the line starts with so many fields of digits.
 const char* skip_numbers(const char* text, int fields, char separator) {
@@ -84,10 +36,12 @@ void ParsedText::parse(const TextBlock& block, const TextLayout& layout) {
   fault_.clear();
   const bool usual = layout.ends_with_record();
   const int leading = layout.fields - kCriteoWords;
+  UsualLine usual_line;
   for (; !text.empty(); ++lines_) {
     const char* next = usual ? skip_numbers(text.data(), leading, layout.separator) : nullptr;
-    if (next != nullptr) next = parse_usual(next, layout.separator);
+    if (next != nullptr) next = parse_usual_line(next, layout.separator, usual_line);
     if (next != nullptr) {
+      append(usual_line);
       text.remove_prefix(next - text.data());
       continue;
     }
@@ -113,29 +67,17 @@ void ParsedText::reserve(size_t rows) {
   ids_ = std::make_unique_for_overwrite<uint32_t[]>(capacity_ * kIdColumns);
 }
 
-/// Returns the next line, or null if this one is not in the usual form.
-const char* ParsedText::parse_usual(const char* line, char separator) {
-  if (*line != '0' && *line != '1') return nullptr;
+void ParsedText::append(const UsualLine& line) {
   int32_t* front = fronts_.get() + static_cast<size_t>(rows_) * kFirstIdWord;
-  front[0] = *line++ - '0';
-  for (int word = 1; word < kFirstIdWord; ++word) {
-    if (*line++ != separator) return nullptr;
-    front[word] = take_count(line);
-    if (line[0] == '.' && line[1] == '0') line += 2;
+  front[0] = line.label;
+  for (int feature = 0; feature < kDenseFeatures; ++feature) {
+    const int32_t count = line.counts[feature];
+    front[1 + feature] = dense_ == DenseForm::kLogs ? std::bit_cast<int32_t>(log_of_(count)) : count;
   }
-  uint32_t* id = ids_.get() + rows_;
   for (size_t column = 0; column < kIdColumns; ++column) {
-    if (*line++ != separator) return nullptr;
-    id[column * capacity_] = take_id(line);
-  }
-  if (*line != '\n' && *line != '\r') return nullptr;
-  if (dense_ == DenseForm::kLogs) {
-    for (int word = 1; word < kFirstIdWord; ++word) {
-      front[word] = std::bit_cast<int32_t>(log_of_(front[word]));
-    }
+    ids_[column * capacity_ + rows_] = line.ids[column];
   }
   ++rows_;
-  return line + (line[0] == '\r' && line[1] == '\n' ? 2 : 1);
 }
 
 void ParsedText::parse_any(std::string_view line, const TextLayout& layout, bool lacked_line_end) {

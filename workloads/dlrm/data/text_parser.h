@@ -4,6 +4,7 @@
 #include <span>
 
 #include "workloads/dlrm/data/text_file.h"
+#include "workloads/dlrm/data/usual_line.h"
 
 namespace mlbench::dlrm {
 
@@ -30,7 +31,7 @@ class ParsedText {
 
  private:
   void reserve(size_t rows);
-  const char* parse_usual(const char* line, char separator);
+  void append(const UsualLine& line);
   void parse_any(std::string_view line, const TextLayout& layout, bool lacked_line_end);
   int32_t dense_word(std::string_view text, int field) const;
 

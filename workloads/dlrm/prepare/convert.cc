@@ -5,9 +5,9 @@
 #include "support/error.h"
 #include "workloads/dlrm/data/find_source.h"
 #include "workloads/dlrm/data/metadata.h"
-#include "workloads/dlrm/data/open_binary.h"
 #include "workloads/dlrm/prepare/output.h"
 #include "workloads/dlrm/prepare/permutation.h"
+#include "workloads/dlrm/prepare/prepared_input.h"
 #include "workloads/dlrm/prepare/produce.h"
 #include "workloads/dlrm/prepare/shuffle.h"
 #include "workloads/dlrm/prepare/spool.h"
@@ -52,7 +52,7 @@ class Conversion {
         source_(gather_sources(settings.inputs, settings.eval)),
         shuffles_(settings.shuffle.value_or(from_text())) {
     refuse_writing_over_input(settings, source_, output.folder);
-    from_text() ? open_text() : open_prepared();
+    from_text() ? open_text() : open_samples(output.budget);
   }
 
   Recipe recipe() const {
@@ -97,19 +97,9 @@ class Conversion {
     text_.emplace(source_.parts, dense_);
   }
 
-  void open_prepared() {
+  void open_samples(const Budget& budget) {
     const TableChoice& choice = settings_.tables;
-    // Of a TorchRec day with its ids both ways, the bags are kept unless others are wanted.
-    const std::vector<Table> expected =
-        choice.rows.empty() && choice.hot.empty() && !choice.one_hot
-            ? ModelSpec::mlperf().tables
-            : choice.outline(source_.tables.empty() ? ModelSpec::mlperf().tables : source_.tables);
-    const BinaryData data = open_binary(source_, expected);
-    if (!data.knows_its_rows && choice.rows.empty()) {
-      warn("the input does not say how many rows its tables have, so MLPerf's are taken; "
-           "--table-rows gives others");
-    }
-    rows_ = concatenation_of(data.parts);
+    rows_ = open_prepared(source_, choice, budget);
     const std::vector<Table> stored = rows_->tables();
     tables_ = has_bags(stored) ? choice.applied_to(stored) : choice.applied_to_one_hot(stored, format_);
     if (has_bags(stored) && tables_ != stored) rows_ = first_ids_of(rows_);

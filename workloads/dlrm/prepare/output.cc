@@ -119,6 +119,8 @@ void write_output(const DataSource& output, const RowFeed& feed, DenseForm given
   for (int64_t first = workspace.state().rows_written; first < rows;) {
     const int64_t end = std::min(rows, first + feed.unit_rows * threads * 8);
     parallel_for(threads, divide_up(end - first, feed.unit_rows), [&](int64_t index, int /*thread*/) {
+      // The disk then works beside us, and leaves little to wait for at the end.
+      if (index == 0) start_writing_tree(workspace.output_folder());
       const int64_t start = first + index * feed.unit_rows;
       writer.write(*feed.load(start, std::min(feed.unit_rows, end - start)), start, block_rows, progress);
     });

@@ -11,6 +11,7 @@
 #include "workloads/dlrm/data/npy.h"
 #include "workloads/dlrm/data/sok_split.h"
 #include "workloads/dlrm/data/torchrec.h"
+#include "workloads/dlrm/prepare/copy_words.h"
 #include "workloads/dlrm/prepare/npz_writer.h"
 
 namespace mlbench::dlrm::prepare {
@@ -143,7 +144,7 @@ class TorchrecWriter : public PartWriter {
 std::span<const int32_t> RecordSpan::columns(int first, int width, std::vector<int32_t>& scratch) const {
   const size_t size = static_cast<size_t>(count) * width;
   if (scratch.size() < size) scratch.resize(size);
-  for (int64_t i = 0; i < count; ++i) std::copy_n(data + i * words + first, width, &scratch[i * width]);
+  for (int64_t i = 0; i < count; ++i) copy_words(data + i * words + first, width, &scratch[i * width]);
   return {scratch.data(), size};
 }
 

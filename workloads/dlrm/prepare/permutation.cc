@@ -71,11 +71,12 @@ class Shuffler {
   }
 
   void swap_own_places(int64_t low, int64_t end, Progress& progress) {
-    std::array<uint32_t, 4096> draws{};
+    std::array<uint32_t, 1024> draws{};
     for (int64_t top = end - 1; top >= std::max<int64_t>(low, 1);) {
       const std::span lowers =
           std::span(draws).first(std::min(std::ssize(draws), top + 1 - std::max<int64_t>(low, 1)));
       random_.fill_swaps(top, lowers);
+      for (const uint32_t lower : lowers) __builtin_prefetch(&block_[std::max<int64_t>(lower - low, 0)]);
       for (const uint32_t lower : lowers) {
         const Swap swap{static_cast<uint32_t>(top), lower, block_[top - low]};
         lower >= low ? carry_out(swap, low) : swaps_.push(int64_t{lower} >> shift_, swap);
@@ -105,8 +106,8 @@ class Shuffler {
 void write_destinations(int64_t rows, uint32_t seed, const WorkFile& destinations, const Path& spill,
                         int64_t memory_bytes, Progress& progress) {
   // Blocks that stay in the cache are faster than larger ones, however much memory there is.
-  constexpr int64_t kEnoughBytes = 64 << 20;
-  Shuffler shuffler(rows, seed, spill, std::min(memory_bytes, std::max(kEnoughBytes, rows / 8)));
+  constexpr int64_t kEnoughBytes = 8 << 20;
+  Shuffler shuffler(rows, seed, spill, std::min(memory_bytes, std::max(kEnoughBytes, rows / 4)));
   shuffler.shuffle(progress);
   shuffler.write(destinations);
 }

@@ -6,6 +6,7 @@
 
 #include "workloads/dlrm/data/batch_stream.h"
 #include "workloads/dlrm/data/zeroed_array.h"
+#include "workloads/dlrm/prepare/copy_words.h"
 #include "workloads/dlrm/prepare/permutation.h"
 
 namespace mlbench::dlrm::prepare {
@@ -13,6 +14,13 @@ namespace {
 
 /// In a bucket's file, an entry is a sample's place within the bucket, then its record.
 int64_t entry_words(const std::vector<Table>& tables) { return 1 + record_words(tables); }
+
+constexpr int kLookAhead = 8;
+
+/// As much as a one-hot sample takes. The processor then follows a longer one by itself.
+void prefetch_entry(const int32_t* entry) {
+  for (int word = 0; word <= 48; word += 16) __builtin_prefetch(entry + word);
+}
 
 Path bucket_file(const Workspace& workspace, int64_t bucket) {
   return workspace.scratch("bucket_" + std::to_string(bucket));
@@ -40,7 +48,7 @@ class Dealer {
         words_(entry_words(data.tables())) {}
 
   void deal() {
-    constexpr int64_t kGoodWrite = 256 << 10;
+    constexpr int64_t kGoodWrite = 512 << 10;
     const int64_t rows = data_.samples();
     int64_t first = std::reduce(fill_.begin(), fill_.end());
     const int64_t round_bytes =
@@ -87,9 +95,10 @@ class Dealer {
       const auto rows = static_cast<int>(std::min<int64_t>(block, count - begin));
       const int32_t* record = data_.read(first + begin, rows, buffers[thread].get());
       for (int64_t i = begin; i < begin + rows; ++i, record += words_ - 1) {
+        prefetch_entry(&entries_[slots_[std::min(i + kLookAhead, count - 1)] * words_]);
         int32_t* entry = &entries_[slots_[i] * words_];
         entry[0] = static_cast<int32_t>(places_[i]);
-        std::copy_n(record, words_ - 1, entry + 1);
+        copy_words(record, words_ - 1, entry + 1);
       }
       progress.add(rows);
     });
@@ -130,12 +139,10 @@ class LoadedBucket : public Dataset {
   }
 
   const int32_t* read(int64_t first, int count, std::byte* buffer) const override {
-    constexpr int kLookAhead = 8;
     auto* records = reinterpret_cast<int32_t*>(buffer);
     for (int i = 0; i < count; ++i) {
-      const int32_t* soon = &entries_[entry_at_[first + std::min(i + kLookAhead, count - 1)] * words_];
-      for (int word = 0; word < 48; word += 16) __builtin_prefetch(soon + std::min<int64_t>(word, words_));
-      std::copy_n(&entries_[entry_at_[first + i] * words_ + 1], words_ - 1, records + i * (words_ - 1));
+      prefetch_entry(&entries_[entry_at_[first + std::min(i + kLookAhead, count - 1)] * words_]);
+      copy_words(&entries_[entry_at_[first + i] * words_ + 1], words_ - 1, records + i * (words_ - 1));
     }
     return records;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "workloads/dlrm/prepare/copy_words.h"
 #include "workloads/dlrm/prepare/progress.h"
 #include "workloads/dlrm/prepare/renumber.h"
 
@@ -78,7 +79,8 @@ class SpooledSamples : public Dataset {
     }
     auto* records = reinterpret_cast<int32_t*>(buffer);
     for (size_t row = 0; row < rows; ++row) {
-      int32_t* ids = std::copy_n(fronts + row * kFirstIdWord, kFirstIdWord, records + row * kCriteoWords);
+      copy_words(fronts + row * kFirstIdWord, kFirstIdWord, records + row * kCriteoWords);
+      int32_t* ids = records + row * kCriteoWords + kFirstIdWord;
       for (size_t column = 0; column < kIdColumns; ++column) {
         ids[column] = numbers[column * stride + row] + kFirstIdNumber;
       }

@@ -39,6 +39,13 @@ void WorkFile::read_bytes(int64_t offset, std::span<std::byte> bytes) const {
   }
 }
 
+void start_writing_tree(const Path& folder) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const File file(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));
+    sync_file_range(file.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);  // sync_tree() reports errors.
+  }
+}
+
 void sync_tree(const Path& folder) {
   std::vector<Path> paths = list_folder(folder);
   paths.push_back(folder);

@@ -38,6 +38,9 @@ class WorkFile {
   File file_;
 };
 
+/// Has the disk start on what was written within a folder, without waiting for it.
+void start_writing_tree(const Path& folder);
+
 /// Returns once all within a folder is on disk.
 void sync_tree(const Path& folder);
 
