@@ -25,7 +25,9 @@ def files_in(folder):
 
 @pytest.mark.parametrize("command", ["data", "data convert", "data generate", "data inspect"])
 def test_help_has_an_example(mlbench, command):
-    assert f"mlbench {command}" in mlbench(*command.split(), "--help").stdout.partition("Example")[2]
+    assert (
+        f"mlbench {command}" in mlbench(*command.split(), "--help").stdout.partition("Example")[2]
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,7 +79,9 @@ def test_inspect_counts_as_numpy_does(mlbench, shared_data):
         assert (found["format"], found["rows"], found["official"]) == (form, 10000, False)
         assert found["click_rate"] == samples.labels.mean()
         assert found["distinct_ids"] == list(map(len, counts))
-        assert [table["top_share"] for table in found["tables"]] == [c.max() / 10000 for c in counts]
+        assert [table["top_share"] for table in found["tables"]] == [
+            c.max() / 10000 for c in counts
+        ]
     assert "Click rate:  2.65%" in mlbench("data", "inspect", file).stdout
 
 
@@ -199,7 +203,18 @@ def test_conversion_resumes_after_a_kill_in_each_stage(mlbench):
 
 def test_generation_stops_when_asked_and_resumes(mlbench):
     generate(mlbench, "whole", "text", "200k")
-    command = ["data", "generate", "-o", "out", "--format", "text", "--rows", "200k", "--threads", 1]
+    command = [
+        "data",
+        "generate",
+        "-o",
+        "out",
+        "--format",
+        "text",
+        "--rows",
+        "200k",
+        "--threads",
+        1,
+    ]
     errors = stop_when(mlbench, command, lambda state: state["rows_written"], signal.SIGTERM)
     assert "stopped by signal 15; the same command resumes the work" in errors
     assert "Writing: 200,000" not in mlbench(*command).stderr

@@ -64,7 +64,8 @@ Bags::Bags(std::vector<Table> tables, const std::vector<int64_t>& rows_in_use,
     const int64_t width = tables_[index].hot - 1;
     const auto draw = [&](int64_t rows, const auto& keep) {
       for (int64_t done = 0; done < rows * width; done += std::ssize(block)) {
-        const auto numbers = std::span(block).first(std::min(std::ssize(block), rows * width - done));
+        const auto numbers =
+            std::span(block).first(std::min(std::ssize(block), rows * width - done));
         random.fill_below(tables_[index].rows, numbers);
         keep(numbers, done);
         if (on_drawn) on_drawn(std::ssize(numbers));
@@ -100,7 +101,8 @@ int64_t Bags::draws_for(const std::vector<Table>& tables, const std::vector<int6
 void Bags::expand(const int32_t* one_hot, int count, int32_t* records) const {
   const size_t tables = tables_.size();
   const size_t words = record_words(tables_);
-  for (int sample = 0; sample < count; ++sample, one_hot += kFirstIdWord + tables, records += words) {
+  for (int sample = 0; sample < count;
+       ++sample, one_hot += kFirstIdWord + tables, records += words) {
     std::memcpy(records, one_hot, kFirstIdWord * sizeof(int32_t));
     wrap(one_hot + kFirstIdWord, row_counts_, records + kFirstIdWord);
     if (words == kFirstIdWord + tables) continue;

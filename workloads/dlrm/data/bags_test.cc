@@ -28,7 +28,8 @@ TEST(Bags, AreTheSameFromDisk) {
 }
 
 TEST(Bags, KeepOnlyTheRowsInUse) {
-  const SharedDataset data = make_synthetic({{20, 1}, {9, 1}, {5, 1}, {30, 1}}, {.skew = 0}, 0, 500);
+  const SharedDataset data =
+      make_synthetic({{20, 1}, {9, 1}, {5, 1}, {30, 1}}, {.skew = 0}, 0, 500);
   EXPECT_EQ(rows_in_use(*data, kTables), (std::vector<int64_t>{20, 7, 1, 30}));
   EXPECT_EQ(expanded(data, {20, 7, 1, 30}), expanded(data, {5000, 7, 1, 3000}));
 }
@@ -37,7 +38,8 @@ TEST(Views, PiecesReadAsTheWholeDoes) {
   const SharedDataset whole = make_synthetic(kTables, {}, 0, 100);
   const auto joined =
       concatenation_of({slice_of(whole, 0, 10), slice_of(whole, 10, 1), slice_of(whole, 11, 89)});
-  for (const auto& [first, count] : {std::pair(0, 100), {0, 10}, {9, 3}, {10, 1}, {50, 50}, {100, 0}}) {
+  for (const auto& [first, count] :
+       {std::pair(0, 100), {0, 10}, {9, 3}, {10, 1}, {50, 50}, {100, 0}}) {
     EXPECT_EQ(words_of(*joined, first, count), words_of(*whole, first, count));
   }
   EXPECT_EQ(words_of(*first_ids_of(whole), 0, 100),

@@ -27,7 +27,8 @@ class TextLoader {
   OneHotRecords load(size_t index) {
     TextFile& file = files_[index];
     OneHotRecords records;
-    for (int64_t lines = file.layout().preamble_lines; file.read(block_); lines += parsed_.lines()) {
+    for (int64_t lines = file.layout().preamble_lines; file.read(block_);
+         lines += parsed_.lines()) {
       parsed_.parse(block_, file.layout());
       parsed_.check(file.path(), lines);
       append(records);

@@ -47,7 +47,8 @@ void sort_days(Parts& parts) {
 bool has_part(const Parts& parts, const Path& path) {
   return std::any_of(parts.begin(), parts.end(), [&](const SourcePart& part) {
     return part.path.filename() == path.filename() &&
-           fs::weakly_canonical(fs::absolute(part.path)) == fs::weakly_canonical(fs::absolute(path));
+           fs::weakly_canonical(fs::absolute(part.path)) ==
+               fs::weakly_canonical(fs::absolute(path));
   });
 }
 
@@ -152,7 +153,8 @@ void evaluate_on(DataSource& source, DataSource eval) {
     const bool by_default = part.role == SplitRole::kLastDay && part.rows == 0;
     if (by_default && !has_part(eval.parts, part.path)) part.role = SplitRole::kTrain;
   }
-  std::erase_if(source.parts, [](const SourcePart& part) { return part.role != SplitRole::kTrain; });
+  std::erase_if(source.parts,
+                [](const SourcePart& part) { return part.role != SplitRole::kTrain; });
   source.parts.insert(source.parts.end(), eval.parts.begin(), eval.parts.end());
 }
 
@@ -171,7 +173,8 @@ std::optional<DataSource> find_in_folder(const Path& folder) {
     if (is_day_text(file)) texts.push_back({file});
   }
   // Where a folder has the data in several forms, the most prepared comes first.
-  Parts parts = named_splits(folder, kHugectrNames, [](const Path& file) { return fs::exists(file); });
+  Parts parts =
+      named_splits(folder, kHugectrNames, [](const Path& file) { return fs::exists(file); });
   if (!parts.empty()) return DataSource{DataFormat::kHugectr, parts};
   parts = named_splits(folder, kSokNames, is_sok_split);
   if (!parts.empty()) return DataSource{DataFormat::kSok, parts};
@@ -204,7 +207,8 @@ DataSource gather_sources(const std::vector<Path>& inputs, const Path& eval) {
     merge(source, more);
     for (const SourcePart& part : more.parts) {
       // A pattern such as day_* names each of a day's or a split's files.
-      const bool in_pieces = more.format == DataFormat::kTorchrec || more.format == DataFormat::kSok;
+      const bool in_pieces =
+          more.format == DataFormat::kTorchrec || more.format == DataFormat::kSok;
       if (!has_part(source.parts, part.path)) {
         source.parts.push_back(part);
       } else if (!in_pieces) {

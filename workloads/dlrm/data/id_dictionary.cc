@@ -16,8 +16,9 @@ constexpr size_t kLookAhead = 24;
 
 IdDictionary::IdDictionary(int64_t memory_bytes)
     // Growing holds the old slots, half as many, beside the new.
-    : most_slots_(std::clamp(std::bit_floor(static_cast<size_t>(memory_bytes) / sizeof(Slot) * 2 / 3),
-                             kFewestSlots, size_t{1} << 31)) {
+    : most_slots_(
+          std::clamp(std::bit_floor(static_cast<size_t>(memory_bytes) / sizeof(Slot) * 2 / 3),
+                     kFewestSlots, size_t{1} << 31)) {
   resize(kFewestSlots);
 }
 

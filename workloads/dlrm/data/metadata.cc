@@ -31,7 +31,8 @@ std::vector<Table> tables_in(const Json& json, const char* rows_key, const char*
   std::vector<Table> tables(rows->size());
   for (size_t index = 0; index < tables.size(); ++index) {
     tables[index].rows = whole_number(rows->at(index), INT32_MAX, file, rows_key);
-    if (bags) tables[index].hot = static_cast<int>(whole_number(hot->at(index), 1000, file, hot_key));
+    if (bags)
+      tables[index].hot = static_cast<int>(whole_number(hot->at(index), 1000, file, hot_key));
   }
   return tables;
 }
@@ -83,7 +84,8 @@ std::string sok_metadata_text(const std::vector<Table>& tables) {
 
 bool is_described(const Path& folder) {
   const Path file = folder / kDescriptionFile;
-  return fs::is_regular_file(file) && InputFile(file).peek(0, 4096).find(kVersionKey) != std::string::npos;
+  return fs::is_regular_file(file) &&
+         InputFile(file).peek(0, 4096).find(kVersionKey) != std::string::npos;
 }
 
 DataSource read_description(const Path& folder) {
@@ -102,7 +104,8 @@ DataSource read_description(const Path& folder) {
                       .synthetic = json.at("synthetic").get<bool>(),
                       .recipe = json.value("recipe", "")};
     for (const Json& part : json.at("parts")) source.parts.push_back(part_in(part, file));
-    if (format != DataFormat::kText) source.tables = tables_in(json, "table_rows", "multi_hot", file);
+    if (format != DataFormat::kText)
+      source.tables = tables_in(json, "table_rows", "multi_hot", file);
     if (const Json& seed = json.at("shuffle_seed"); !seed.is_null()) {
       if (!seed.is_number_unsigned()) throw InputError("{}: bad shuffle_seed", file.string());
       source.shuffle_seed = seed.get<uint32_t>();

@@ -109,8 +109,8 @@ std::string npy_header(std::string_view type, int64_t rows, int width) {
   constexpr char kLength = kNpyHeaderBytes - 10;
   std::string header(kMagic);
   header += {1, 0, kLength, 0};  // Version 1.0, then the length in two bytes.
-  header += fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}), }}", type, rows,
-                        width);
+  header += fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}), }}", type,
+                        rows, width);
   header.resize(kNpyHeaderBytes - 1, ' ');
   return header + '\n';
 }

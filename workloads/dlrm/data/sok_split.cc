@@ -18,7 +18,8 @@ StoredArray read_array(const Path& path, ElementType type, int width) {
   const int64_t row_bytes = int64_t{width} * size_of(type);
   if (file->size() % row_bytes != 0) {
     throw InputError(
-        "{} is not a whole number of {}-byte samples: {} bytes are left over after sample {}; it is "
+        "{} is not a whole number of {}-byte samples: {} bytes are left over after sample {}; it "
+        "is "
         "cut off, or not as {} describes it",
         path.string(), row_bytes, file->size() % row_bytes, file->size() / row_bytes, kSokMetadata);
   }
@@ -35,10 +36,12 @@ void refuse_floats_as_counts(const StoredArray& dense) {
   if (dense.type != ElementType::kInt32) return;
   std::vector<int32_t> words(std::min<int64_t>(dense.rows, 100) * kDenseFeatures);
   dense.file->copy(0, std::as_writable_bytes(std::span(words)));
-  const auto huge = std::count_if(words.begin(), words.end(), [](int32_t w) { return w >= 1 << 29; });
+  const auto huge =
+      std::count_if(words.begin(), words.end(), [](int32_t w) { return w >= 1 << 29; });
   if (huge * 2 > std::ssize(words)) {
     throw InputError(
-        "{} holds floats, but {} says int32; for logarithms, set \"dense_raw_type\": \"float32\" and "
+        "{} holds floats, but {} says int32; for logarithms, set \"dense_raw_type\": \"float32\" "
+        "and "
         "\"dense_log\": false there",
         dense.name, kSokMetadata);
   }

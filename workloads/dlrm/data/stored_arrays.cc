@@ -88,8 +88,9 @@ class ArraySamples : public Dataset {
     with_type(array.type, [&](auto value) {
       for (int start = 0; start < array.width; start += run) {
         const int64_t element = start * array.rows + request.first * run;
-        const std::byte* in = array.file->stream(array.offset + element * sizeof value,
-                                                 sizeof value * run * request.count, request.scratch);
+        const std::byte* in =
+            array.file->stream(array.offset + element * sizeof value,
+                               sizeof value * run * request.count, request.scratch);
         for (int i = 0; i < request.count; ++i) {
           int32_t* out = request.records + i * words + first_word;
           for (int column = start; column < start + run; ++column, in += sizeof value) {

@@ -67,7 +67,8 @@ class Synthetic : public Dataset {
     auto* records = reinterpret_cast<int32_t*>(buffer);
     const int64_t words = record_words(tables());
     for (int done = 0; done < count; done += kGroup) {
-      generate(first_ + first + done, std::min(kGroup, count - done), records + done * words, words);
+      generate(first_ + first + done, std::min(kGroup, count - done), records + done * words,
+               words);
     }
     return records;
   }

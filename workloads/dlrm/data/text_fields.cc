@@ -44,7 +44,8 @@ std::string_view unquoted(std::string_view field) {
 }  // namespace
 
 std::string_view take_line(std::string_view& text) {
-  const auto* end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
+  const auto* end =
+      std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
   const std::string_view line(text.begin(), end);
   text.remove_prefix(line.size());
   text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));

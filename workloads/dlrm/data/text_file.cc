@@ -74,7 +74,8 @@ TextFile::TextFile(Path path) : path_(std::move(path)), file_(open_text(path_)) 
   const int64_t head_rows = std::max(std::count(lines.begin(), lines.end(), '\n'),
                                      std::count(lines.begin(), lines.end(), '\r'));
   const double head_on_disk = gzdirect(file_.get()) != 0 ? lines.size() : gzoffset(file_.get());
-  estimated_rows_ = static_cast<int64_t>(head_rows * (fs::file_size(path_) / std::max(head_on_disk, 1.0)));
+  estimated_rows_ =
+      static_cast<int64_t>(head_rows * (fs::file_size(path_) / std::max(head_on_disk, 1.0)));
   seek(std::min(layout_.preamble_bytes, offset_));
 }
 

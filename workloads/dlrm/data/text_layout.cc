@@ -54,10 +54,11 @@ bool place_by_name(TextLayout& layout, const std::string& where) {
     }
     if (contains({"label", "labels", "click", "clicked", "target", "y"}, name)) label = field;
   }
-  for (const auto& [size, first_word] : {std::pair(kDenseFeatures, 1), {kIdColumns, kFirstIdWord}}) {
-    const auto found = std::find_if(families.begin(), families.end(), [size = size](const auto& family) {
-      return std::ssize(family.second) == size;
-    });
+  for (const auto& [size, first_word] :
+       {std::pair(kDenseFeatures, 1), {kIdColumns, kFirstIdWord}}) {
+    const auto found = std::find_if(
+        families.begin(), families.end(),
+        [size = size](const auto& family) { return std::ssize(family.second) == size; });
     if (found == families.end()) return false;
     int word = first_word;
     for (const auto& member : found->second) layout.field_of.at(word++) = member.second;
@@ -67,7 +68,8 @@ bool place_by_name(TextLayout& layout, const std::string& where) {
   if (!label && before >= 0 && !contains({"", "id", "index"}, to_lower(layout.header[before]))) {
     label = before;
   }
-  if (!label) throw InputError("{}: the header has no label column; are the labels missing?", where);
+  if (!label)
+    throw InputError("{}: the header has no label column; are the labels missing?", where);
   layout.field_of[0] = *label;
   return true;
 }

@@ -56,7 +56,8 @@ void ParsedText::parse(const TextBlock& block, const TextLayout& layout) {
 }
 
 void ParsedText::check(const Path& file, int64_t lines_before) const {
-  if (!fault_.empty()) throw InputError("{}:{}: {}", file.string(), lines_before + lines_ + 1, fault_);
+  if (!fault_.empty())
+    throw InputError("{}:{}: {}", file.string(), lines_before + lines_ + 1, fault_);
 }
 
 /// The arrays are not initialised, so only the part that a block fills takes memory.
@@ -72,7 +73,8 @@ void ParsedText::append(const UsualLine& line) {
   front[0] = line.label;
   for (int feature = 0; feature < kDenseFeatures; ++feature) {
     const int32_t count = line.counts[feature];
-    front[1 + feature] = dense_ == DenseForm::kLogs ? std::bit_cast<int32_t>(log_of_(count)) : count;
+    front[1 + feature] =
+        dense_ == DenseForm::kLogs ? std::bit_cast<int32_t>(log_of_(count)) : count;
   }
   for (size_t column = 0; column < kIdColumns; ++column) {
     ids_[column * capacity_ + rows_] = line.ids[column];

@@ -1,6 +1,6 @@
-// A field's length cannot be predicted, so nothing here branches on one. Finding where the next field
-// starts takes only a few instructions, as each field must wait for that. Checking and decoding come
-// after, on eight characters at a time as one word, or on all the ids at once.
+// A line is taken in two steps. The first only finds each field and copies it, as eight characters
+// in a word, without a branch on a number's length, which could not be predicted. The second checks
+// and decodes all the words at once, in loops that the compiler vectorises.
 
 #include "workloads/dlrm/data/usual_line.h"
 
@@ -10,40 +10,56 @@
 namespace mlbench::dlrm {
 namespace {
 
+/// Digits' values, with leading zeros. Spare words fill the last vector.
+using CountWords = std::array<uint64_t, 16>;
+/// Characters.
+using IdWords = std::array<uint64_t, 32>;
+
 constexpr uint64_t each_byte(uint8_t byte) { return uint64_t{0x0101010101010101} * byte; }
 
-uint64_t eight_characters(const char* text) {
+inline uint64_t eight_characters(const char* text) {
   uint64_t word = 0;
   std::memcpy(&word, text, sizeof word);
   return word;
 }
 
-/// The characters before the first separator, or 7 if there is none.
-int field_length(uint64_t word, char separator) {
-  word ^= each_byte(separator);
-  return std::countr_zero(((word - each_byte(1)) & ~word & each_byte(0x80)) | uint64_t{1} << 63) / 8;
+/// Takes what precedes the next separator, up to 7 characters.
+inline uint64_t take_digits(const char*& text, char separator) {
+  const uint64_t word = eight_characters(text);
+  const uint64_t others = word ^ each_byte(separator);
+  const uint64_t separators = (others - each_byte(1)) & ~others & each_byte(0x80);
+  const int top_bit = std::countr_zero(separators | uint64_t{1} << 63);
+  text += top_bit >> 3;
+  const uint64_t digits = (word ^ each_byte('0')) << 8 << (63 - top_bit);
+  if (digits >> 48 == ('.' ^ '0')) [[unlikely]]
+    return digits << 16;  // It ends in ".0".
+  return digits;
 }
 
-/// Of a word's first `length` characters: digits, perhaps with a sign before and ".0" after.
-int32_t decode_count(uint64_t word, int length, uint64_t& faults) {
-  const int sign = static_cast<int>((word & 0xff) == '-');
-  word = (word ^ each_byte('0')) << 8 << (56 - 8 * length);  // Digits' values, after leading zeros.
-  if (word >> 48 == ('.' ^ '0')) {
-    word <<= 16;
-    length -= 2;
+/// Makes one number of each two neighbours, of which the first is worth `kBase` times more.
+template <typename Pair, typename Joined, unsigned kBase, typename Array>
+[[gnu::always_inline]] inline auto join_pairs(const Array& values) {
+  constexpr int kBits = sizeof(Pair) * 4;
+  const auto pairs = std::bit_cast<std::array<Pair, sizeof values / sizeof(Pair)>>(values);
+  std::array<Joined, pairs.size()> joined;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    joined[i] = (pairs[i] & ((Pair{1} << kBits) - 1)) * kBase + (pairs[i] >> kBits);
   }
-  word ^= static_cast<uint64_t>(sign) * ('-' ^ '0') << ((64 - 8 * length) & 63);
-  faults |= ((word + each_byte(0x80 - 10)) | word) & each_byte(0x80);
-  faults |= static_cast<uint64_t>(sign & static_cast<int>(length == 1));
-  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-  const auto value = static_cast<uint32_t>(word * 10'000 + (word >> 32));
-  return static_cast<int32_t>((value ^ -sign) + sign);
+  return joined;
 }
 
-/// In loops that the compiler vectorises. Returns whether all are hex digits.
-bool decode_ids(const std::array<uint64_t, kIdColumns>& words, std::array<uint32_t, kIdColumns>& ids) {
-  auto digits = std::bit_cast<std::array<uint8_t, kIdColumns * kIdDigits>>(words);
+[[gnu::always_inline]] inline bool decode_counts(const CountWords& words, UsualLine& line) {
+  uint64_t faults = 0;
+  for (const uint64_t word : words) faults |= (word + each_byte(0x80 - 10)) | word;
+  const auto twos = join_pairs<uint16_t, uint8_t, 10>(words);
+  const auto fours = join_pairs<uint16_t, uint16_t, 100>(twos);
+  const auto eights = join_pairs<uint32_t, uint32_t, 10'000>(fours);
+  std::memcpy(line.counts.data(), eights.data(), sizeof line.counts);
+  return (faults & each_byte(0x80)) == 0;
+}
+
+[[gnu::always_inline]] inline bool decode_ids(const IdWords& words, UsualLine& line) {
+  auto digits = std::bit_cast<std::array<uint8_t, sizeof words>>(words);
   uint8_t all_hex = 0xff;
   for (uint8_t& digit : digits) {
     const uint8_t decimal = static_cast<uint8_t>(digit - '0') < 10 ? 0xff : 0;
@@ -51,37 +67,52 @@ bool decode_ids(const std::array<uint64_t, kIdColumns>& words, std::array<uint32
     all_hex &= decimal | letter;
     digit = (digit & 0x0f) + (letter & 9);
   }
-  const auto pairs = std::bit_cast<std::array<uint16_t, kIdColumns * kIdDigits / 2>>(digits);
-  std::array<uint8_t, pairs.size()> bytes;
-  for (size_t i = 0; i < pairs.size(); ++i) bytes[i] = pairs[i] << 4 | pairs[i] >> 8;
-  ids = std::bit_cast<std::array<uint32_t, kIdColumns>>(bytes);
+  auto ids = std::bit_cast<std::array<uint32_t, 32>>(join_pairs<uint16_t, uint8_t, 16>(digits));
   for (uint32_t& id : ids) id = __builtin_bswap32(id);
+  std::memcpy(line.ids.data(), ids.data(), sizeof line.ids);
   return all_hex != 0;
+}
+
+#if defined(__x86_64__) && !defined(__clang__)
+[[gnu::target_clones("arch=x86-64-v3", "default")]]
+#endif
+const char*
+parse(const char* text, char separator, UsualLine& line) {
+  if (*text != '0' && *text != '1') return nullptr;
+  line.label = *text++ - '0';
+
+  CountWords counts{};
+  uint32_t negatives = 0;
+#pragma GCC unroll 13
+  for (int feature = 0; feature < kDenseFeatures; ++feature) {
+    if (*text++ != separator) return nullptr;
+    if (*text == '-') [[unlikely]] {
+      if (*++text < '0' || *text > '9') return nullptr;
+      negatives |= 1U << feature;
+    }
+    counts[feature] = take_digits(text, separator);
+  }
+
+  IdWords ids;
+  ids.fill(each_byte('0'));
+#pragma GCC unroll 26  // Each column is missing in a pattern of its own.
+  for (int column = 0; column < kIdColumns; ++column) {
+    if (*text++ != separator) return nullptr;
+    if (column + 1 < kIdColumns ? *text == separator : *text <= '\r') continue;
+    ids[column] = eight_characters(text);
+    text += kIdDigits;
+  }
+
+  if (*text != '\n' && *text != '\r') return nullptr;
+  if (!decode_counts(counts, line) || !decode_ids(ids, line)) return nullptr;
+  for (; negatives != 0; negatives &= negatives - 1) line.counts[std::countr_zero(negatives)] *= -1;
+  return text + (text[0] == '\r' && text[1] == '\n' ? 2 : 1);
 }
 
 }  // namespace
 
 const char* parse_usual_line(const char* text, char separator, UsualLine& line) {
-  line.label = *text++ - '0';
-  uint64_t faults = line.label & ~1;
-  for (int32_t& count : line.counts) {
-    faults |= *text++ ^ separator;
-    const uint64_t word = eight_characters(text);
-    const int length = field_length(word, separator);
-    text += length;
-    count = decode_count(word, length, faults);
-  }
-
-  std::array<uint64_t, kIdColumns> words;
-  for (uint64_t& word : words) {
-    faults |= *text++ ^ separator;
-    const bool last = &word == &words.back();
-    const uint64_t present = -static_cast<uint64_t>(last ? *text > '\r' : *text != separator);
-    word = ((eight_characters(text) ^ each_byte('0')) & present) ^ each_byte('0');
-    text += present & kIdDigits;
-  }
-  if (!decode_ids(words, line.ids) || faults != 0 || (*text != '\n' && *text != '\r')) return nullptr;
-  return text + (text[0] == '\r' && text[1] == '\n' ? 2 : 1);
+  return parse(text, separator, line);
 }
 
 }  // namespace mlbench::dlrm

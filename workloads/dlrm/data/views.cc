@@ -33,7 +33,8 @@ class ConcatenationView : public Dataset {
     int done = 0;
     for (auto part = parts_.begin(); done < count; ++part) {
       const Dataset& data = **part;
-      const auto here = static_cast<int>(std::clamp<int64_t>(data.samples() - first, 0, count - done));
+      const auto here =
+          static_cast<int>(std::clamp<int64_t>(data.samples() - first, 0, count - done));
       if (here == count) return data.read(first, count, buffer);
       if (here > 0) {
         const HostBuffer piece = allocate_host_buffer(buffer_bytes(here));

@@ -8,7 +8,8 @@ namespace mlbench::dlrm::prepare {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, settings, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TextCursor, offset, lines, rows, done)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, recipe, texts, distinct_ids, permuted, bucket_rows,
-                                   bucket_fill, rows_written, text_bytes_written, checksums, complete)
+                                   bucket_fill, rows_written, text_bytes_written, checksums,
+                                   complete)
 
 std::string Recipe::digest() const {
   uint64_t bits = 0;

@@ -24,8 +24,8 @@ std::string stamp_of(DataFormat format, const SourcePart& part) {
   const bool folder = format == DataFormat::kSok;
   for (const Path& file : folder ? list_folder(part.path) : files_of(format, part.path)) {
     if (!fs::is_regular_file(file)) continue;
-    stamp += fmt::format(" {:x} {} {}", std::hash<std::string>()(file.filename()), fs::file_size(file),
-                         fs::last_write_time(file).time_since_epoch().count());
+    stamp += fmt::format(" {:x} {} {}", std::hash<std::string>()(file.filename()),
+                         fs::file_size(file), fs::last_write_time(file).time_since_epoch().count());
   }
   return stamp;
 }
@@ -57,9 +57,12 @@ class Conversion {
 
   Recipe recipe() const {
     Recipe recipe{fmt::format("--format {}{}", name_of(format_), settings_.tables.describe())};
-    recipe.settings += shuffles_ ? fmt::format(" --shuffle --seed {}", settings_.seed) : " --no-shuffle";
-    if (settings_.eval_rows) recipe.settings += fmt::format(" --eval-rows {}", *settings_.eval_rows);
-    for (const SourcePart& part : source_.parts) recipe.inputs.push_back(stamp_of(source_.format, part));
+    recipe.settings +=
+        shuffles_ ? fmt::format(" --shuffle --seed {}", settings_.seed) : " --no-shuffle";
+    if (settings_.eval_rows)
+      recipe.settings += fmt::format(" --eval-rows {}", *settings_.eval_rows);
+    for (const SourcePart& part : source_.parts)
+      recipe.inputs.push_back(stamp_of(source_.format, part));
     return recipe;
   }
 
@@ -69,14 +72,16 @@ class Conversion {
     const std::vector<int64_t> in_use = bag_rows_in_use(workspace);
     const BagSpill spill{workspace.budget().bytes / 3, workspace.scratch("bags")};
     fs::remove(spill.file);
-    const int64_t spilled = std::max<int64_t>(Bags::bytes_for(tables_, in_use) - spill.memory_bytes, 0);
+    const int64_t spilled =
+        std::max<int64_t>(Bags::bytes_for(tables_, in_use) - spill.memory_bytes, 0);
     workspace.require_space(sizes.total() * bytes_a_row(false) + spilled);
 
-    const DataSource output{.format = format_,
-                            .parts = plan_parts(format_, sizes, day_sizes(), workspace.output_folder()),
-                            .tables = tables_,
-                            .synthetic = source_.synthetic,
-                            .shuffle_seed = shuffles_ ? settings_.seed : source_.shuffle_seed};
+    const DataSource output{
+        .format = format_,
+        .parts = plan_parts(format_, sizes, day_sizes(), workspace.output_folder()),
+        .tables = tables_,
+        .synthetic = source_.synthetic,
+        .shuffle_seed = shuffles_ ? settings_.seed : source_.shuffle_seed};
     const bool keeps_bags = has_bags(rows_->tables());
     const RowFeed feed = order_rows(sizes.train, workspace);
     std::optional<Bags> bags;
@@ -101,7 +106,8 @@ class Conversion {
     const TableChoice& choice = settings_.tables;
     rows_ = open_prepared(source_, choice, budget);
     const std::vector<Table> stored = rows_->tables();
-    tables_ = has_bags(stored) ? choice.applied_to(stored) : choice.applied_to_one_hot(stored, format_);
+    tables_ =
+        has_bags(stored) ? choice.applied_to(stored) : choice.applied_to_one_hot(stored, format_);
     if (has_bags(stored) && tables_ != stored) rows_ = first_ids_of(rows_);
   }
 
@@ -115,13 +121,15 @@ class Conversion {
       SourcePart& part = source_.parts[index];
       const int64_t rows = workspace.state().texts[index].rows;
       if (part.rows != 0 && part.rows != rows) {
-        warn(fmt::format("{} has {} samples, but was written with {}", part.path.string(), rows, part.rows));
+        warn(fmt::format("{} has {} samples, but was written with {}", part.path.string(), rows,
+                         part.rows));
       }
       part.rows = rows;
     }
     renumber_spool(workspace);
     for (size_t column = 0; column < tables_.size() && settings_.tables.rows.empty(); ++column) {
-      const int64_t most = settings_.tables.most_rows > 0 ? settings_.tables.most_rows : kMostTableRows;
+      const int64_t most =
+          settings_.tables.most_rows > 0 ? settings_.tables.most_rows : kMostTableRows;
       tables_[column].rows = std::min(workspace.state().distinct_ids[column], most);
     }
     rows_ = open_spool(workspace);
@@ -131,7 +139,8 @@ class Conversion {
     SplitSizes sizes = split_sizes(source_.parts);
     if (const std::optional<int64_t> eval = settings_.eval_rows) {
       if (*eval >= sizes.total()) {
-        throw InputError("--eval-rows {} leaves none of the {} samples to train on", *eval, sizes.total());
+        throw InputError("--eval-rows {} leaves none of the {} samples to train on", *eval,
+                         sizes.total());
       }
       sizes = {.train = sizes.total() - *eval, .eval = *eval};
     }
@@ -161,9 +170,11 @@ class Conversion {
   /// The most that a sample takes on disk at one time, from now on.
   int64_t bytes_a_row(bool before_reading) const {
     const int64_t spooled = from_text() ? kSpooledBytes : 0;
-    const int64_t record = from_text() ? kSpooledBytes : static_cast<int64_t>(rows_->record_bytes());
+    const int64_t record =
+        from_text() ? kSpooledBytes : static_cast<int64_t>(rows_->record_bytes());
     const int64_t written = output_bytes(format_, tables_);
-    const int64_t later = shuffles_ ? record + kShuffleBytes + std::max(spooled, written) : spooled + written;
+    const int64_t later =
+        shuffles_ ? record + kShuffleBytes + std::max(spooled, written) : spooled + written;
     return std::max(before_reading ? kSpoolingBytes : 0, later);
   }
 
@@ -189,9 +200,11 @@ class Conversion {
 }  // namespace
 
 DataSource convert(const ConvertSettings& settings, const OutputSettings& output) {
-  if (!settings.eval.empty() && settings.eval_rows) throw InputError("give --eval or --eval-rows, not both");
+  if (!settings.eval.empty() && settings.eval_rows)
+    throw InputError("give --eval or --eval-rows, not both");
   Conversion conversion(settings, output);
-  return produce(output, conversion.recipe(), [&](Workspace& workspace) { return conversion.run(workspace); });
+  return produce(output, conversion.recipe(),
+                 [&](Workspace& workspace) { return conversion.run(workspace); });
 }
 
 }  // namespace mlbench::dlrm::prepare

@@ -21,12 +21,14 @@ class CountedSamples : public Dataset {
     constexpr double kLargestLogarithm = 6;
     for (size_t step = 0; step <= kSteps; ++step) {
       const auto count = static_cast<int32_t>(std::expm1(kLargestLogarithm * step / kSteps));
-      words_.at(step) = form == DenseForm::kCounts ? count : std::bit_cast<int32_t>(dense_log(count));
+      words_.at(step) =
+          form == DenseForm::kCounts ? count : std::bit_cast<int32_t>(dense_log(count));
     }
   }
 
   const int32_t* read(int64_t first, int count, std::byte* buffer) const override {
-    auto* records = const_cast<int32_t*>(samples_->read(first, count, buffer));  // It is our buffer.
+    auto* records =
+        const_cast<int32_t*>(samples_->read(first, count, buffer));  // It is our buffer.
     const int64_t words = record_words(tables());
     for (int i = 0; i < count; ++i) {
       for (int32_t& word : std::span(records + i * words + 1, kDenseFeatures)) {
@@ -44,10 +46,12 @@ class CountedSamples : public Dataset {
 };
 
 SplitSizes choose_splits(const GenerateSettings& settings) {
-  if (settings.rows < 1 || settings.rows > 1L << 40) throw InputError("--rows must be from 1 to 2^40");
+  if (settings.rows < 1 || settings.rows > 1L << 40)
+    throw InputError("--rows must be from 1 to 2^40");
   const int64_t eval = settings.eval_rows.value_or(std::min(settings.rows / 10, kOfficialEvalRows));
   if (eval >= settings.rows) {
-    throw InputError("--eval-rows {} leaves none of the {} samples to train on", eval, settings.rows);
+    throw InputError("--eval-rows {} leaves none of the {} samples to train on", eval,
+                     settings.rows);
   }
   if (settings.days < 1 || settings.days > std::min<int64_t>(settings.rows - eval, 1000)) {
     throw InputError("--days must be from 1 to 1000, and each day needs a sample");
@@ -78,15 +82,18 @@ DataSource generate(const GenerateSettings& settings, const OutputSettings& outp
   const auto samples =
       std::make_shared<CountedSamples>(make_synthetic(tables, synthetic, 0, sizes.total()), form);
 
-  const Recipe recipe{fmt::format("--format {} --rows {} --eval-rows {} --days {} --seed {} --skew {}{}",
-                                  name_of(output.format), settings.rows, sizes.eval, settings.days,
-                                  synthetic.seed, synthetic.skew, settings.tables.describe())};
+  const Recipe recipe{
+      fmt::format("--format {} --rows {} --eval-rows {} --days {} --seed {} --skew {}{}",
+                  name_of(output.format), settings.rows, sizes.eval, settings.days, synthetic.seed,
+                  synthetic.skew, settings.tables.describe())};
   return produce(output, recipe, [&](Workspace& workspace) {
-    workspace.require_space(sizes.total() * (text ? kUsualLineBytes : output_bytes(output.format, tables)));
-    DataSource written{.format = output.format,
-                       .parts = plan_parts(output.format, sizes, day_sizes(sizes.train, settings.days),
-                                           workspace.output_folder()),
-                       .synthetic = true};
+    workspace.require_space(sizes.total() *
+                            (text ? kUsualLineBytes : output_bytes(output.format, tables)));
+    DataSource written{
+        .format = output.format,
+        .parts = plan_parts(output.format, sizes, day_sizes(sizes.train, settings.days),
+                            workspace.output_folder()),
+        .synthetic = true};
     if (text) {
       write_text(written.parts, *samples, workspace);
     } else {

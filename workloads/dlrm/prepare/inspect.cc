@@ -21,7 +21,8 @@ constexpr int64_t kBytesReadByDefault = 4'000'000'000;
 class Tally {
  public:
   Tally(size_t tables, const Budget& budget) : locks_(tables) {
-    for (size_t table = 0; table < tables; ++table) censuses_.emplace_back(budget.bytes / 2 / tables);
+    for (size_t table = 0; table < tables; ++table)
+      censuses_.emplace_back(budget.bytes / 2 / tables);
   }
 
   void add_labels(const int32_t* records, int64_t count, int64_t words) {
@@ -57,7 +58,8 @@ void inspect_text(const Budget& budget, Inspection& inspection) {
            [&](size_t file, const ParsedText& parsed, const TextCursor& after) {
              parts[file].rows = after.rows;
              tally.add_labels(parsed.fronts().data(), parsed.rows(), kFirstIdWord);
-             for (int column = 0; column < kIdColumns; ++column) tally.add_ids(column, parsed.ids(column));
+             for (int column = 0; column < kIdColumns; ++column)
+               tally.add_ids(column, parsed.ids(column));
            });
   inspection.hot.assign(kIdColumns, 1);
   tally.report(inspection);
@@ -66,19 +68,21 @@ void inspect_text(const Budget& budget, Inspection& inspection) {
 void count_samples(const Dataset& data, const Budget& budget, Tally& tally, Progress& progress) {
   const int64_t words = record_words(data.tables());
   const int block = budget.block_rows(3 * words * 4);
-  parallel_for(budget.threads, divide_up(data.samples(), block), [&](int64_t index, int /*thread*/) {
-    const auto count = static_cast<int>(std::min<int64_t>(block, data.samples() - index * block));
-    const HostBuffer buffer = allocate_host_buffer(data.buffer_bytes(count));
-    const int32_t* word = data.read(index * block, count, buffer.get());
-    tally.add_labels(word, count, words);
-    word += kFirstIdWord;
-    std::vector<uint32_t> ids(count);
-    for (size_t table = 0; table < data.tables().size(); word += data.tables()[table++].hot) {
-      for (int i = 0; i < count; ++i) ids[i] = word[i * words];
-      tally.add_ids(table, ids);
-    }
-    progress.add(count);
-  });
+  parallel_for(
+      budget.threads, divide_up(data.samples(), block), [&](int64_t index, int /*thread*/) {
+        const auto count =
+            static_cast<int>(std::min<int64_t>(block, data.samples() - index * block));
+        const HostBuffer buffer = allocate_host_buffer(data.buffer_bytes(count));
+        const int32_t* word = data.read(index * block, count, buffer.get());
+        tally.add_labels(word, count, words);
+        word += kFirstIdWord;
+        std::vector<uint32_t> ids(count);
+        for (size_t table = 0; table < data.tables().size(); word += data.tables()[table++].hot) {
+          for (int i = 0; i < count; ++i) ids[i] = word[i * words];
+          tally.add_ids(table, ids);
+        }
+        progress.add(count);
+      });
 }
 
 void inspect_binary(const InspectSettings& settings, Inspection& inspection) {

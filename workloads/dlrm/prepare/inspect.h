@@ -16,9 +16,9 @@ struct InspectSettings {
 };
 
 struct Inspection {
-  DataSource source;        ///< With each part's rows, and the tables if they are known.
+  DataSource source;  ///< With each part's rows, and the tables if they are known.
   std::vector<int> hot;
-  int64_t rows_read = 0;    ///< What follows is of these.
+  int64_t rows_read = 0;  ///< What follows is of these.
   int64_t clicks = 0;
   std::vector<IdStatistics> ids;  ///< Of each table; of a bag, the first id counts.
 

@@ -58,21 +58,25 @@ void add_convert(CommandLine& data) {
   command.require("INPUT");
   command.add_option("--eval PATH", given->eval, "Evaluate on this, and train on all the inputs");
   command.add_option("--eval-rows N", given->eval_rows, "Evaluate on the inputs' last N samples");
-  command.add_flag("--shuffle", given->shuffle, "Shuffle the training samples, as text is by default");
+  command.add_flag("--shuffle", given->shuffle,
+                   "Shuffle the training samples, as text is by default");
   command.add_flag("--no-shuffle", given->no_shuffle, "Keep their order");
   command.add_option("--seed N", given->seed, "NumPy's seed for the shuffle");
   given->add_to(command, kBinaryFormats, "for text, its distinct ids up to 40M");
 
   command.set_action([given] {
-    if (given->shuffle && given->no_shuffle) throw InputError("give --shuffle or --no-shuffle, not both");
-    if (!std::in_range<uint32_t>(given->seed)) throw InputError("--seed must be from 0 to 2^32 - 1");
+    if (given->shuffle && given->no_shuffle)
+      throw InputError("give --shuffle or --no-shuffle, not both");
+    if (!std::in_range<uint32_t>(given->seed))
+      throw InputError("--seed must be from 0 to 2^32 - 1");
     ConvertSettings settings{.inputs = {given->inputs.begin(), given->inputs.end()},
                              .eval = given->eval,
                              .eval_rows = amount_of(given->eval_rows, "--eval-rows"),
                              .tables = given->tables.choice(),
                              .seed = static_cast<uint32_t>(given->seed)};
     if (given->shuffle || given->no_shuffle) settings.shuffle = given->shuffle;
-    return given->print(convert(settings, given->output.settings(kBinaryFormats, given->common.budget())));
+    return given->print(
+        convert(settings, given->output.settings(kBinaryFormats, given->common.budget())));
   });
 }
 
@@ -102,7 +106,8 @@ void add_generate(CommandLine& data) {
                                     .days = given->days,
                                     .tables = given->tables.choice(),
                                     .synthetic = {static_cast<uint64_t>(given->seed), given->skew}};
-    return given->print(generate(settings, given->output.settings(kAllFormats, given->common.budget())));
+    return given->print(
+        generate(settings, given->output.settings(kAllFormats, given->common.budget())));
   });
 }
 
@@ -129,7 +134,8 @@ void add_inspect(CommandLine& data) {
                                            .tables = given->tables.choice(),
                                            .sample = amount_of(given->sample, "--sample"),
                                            .budget = given->common.budget()});
-    fmt::print("{}", given->common.json ? inspection_json(inspection) : inspection_text(inspection));
+    fmt::print("{}",
+               given->common.json ? inspection_json(inspection) : inspection_text(inspection));
     return 0;
   });
 }

@@ -47,7 +47,10 @@ std::string end_records(int64_t entries, int64_t directory_offset, int64_t direc
   end.number(4, kZip64End).number(8, 44).number(2, kZip64Version).number(2, kZip64Version);
   end.number(8, 0).number(8, entries).number(8, entries);  // All on the first disk.
   end.number(8, directory_bytes).number(8, directory_offset);
-  end.number(4, kZip64EndLocator).number(4, 0).number(8, directory_offset + directory_bytes).number(4, 1);
+  end.number(4, kZip64EndLocator)
+      .number(4, 0)
+      .number(8, directory_offset + directory_bytes)
+      .number(4, 1);
   end.number(4, kZipEnd).number(4, 0).number(2, entries).number(2, entries);
   return end.number(4, directory_bytes).number(4, kSeeZip64).number(2, 0).bytes;
 }
@@ -60,7 +63,8 @@ NpzWriter::NpzWriter(const Path& path, int64_t rows, const std::vector<int>& wid
   for (const int width : widths) {
     const std::string name = std::to_string(members_.size()) + ".npy";
     const int64_t content = directory_offset_ + kMemberHeaderBytes + std::ssize(name);
-    members_.push_back({name, width, directory_offset_, content, kNpyHeaderBytes + rows * width * 4});
+    members_.push_back(
+        {name, width, directory_offset_, content, kNpyHeaderBytes + rows * width * 4});
     directory_offset_ = content + members_.back().size;
   }
 }
@@ -70,7 +74,8 @@ void NpzWriter::write(size_t matrix, int64_t first_row, std::span<const int32_t>
   const std::span<const std::byte> bytes = std::as_bytes(values);
   const int64_t offset = kNpyHeaderBytes + first_row * member.width * 4;
   file_.write_bytes(member.content_offset + offset, bytes);
-  std::atomic_ref<uint32_t>(checksums_[matrix]) ^= checksum_term(bytes, member.size - offset - std::ssize(bytes));
+  std::atomic_ref<uint32_t>(checksums_[matrix]) ^=
+      checksum_term(bytes, member.size - offset - std::ssize(bytes));
 }
 
 void NpzWriter::finish() const {
@@ -93,7 +98,8 @@ void NpzWriter::finish() const {
     directory.number(4, kSeeZip64).text(member.name).number(2, kZip64Tag).number(2, 24);
     directory.number(8, member.size).number(8, member.size).number(8, member.header_offset);
   }
-  const std::string end = end_records(std::ssize(members_), directory_offset_, std::ssize(directory.bytes));
+  const std::string end =
+      end_records(std::ssize(members_), directory_offset_, std::ssize(directory.bytes));
   file_.write_text(directory_offset_, directory.text(end).bytes);
 }
 

@@ -31,15 +31,16 @@ std::vector<SourcePart> plan_days(const SplitSizes& sizes, const std::vector<int
 /// Sends samples to the parts that they belong in.
 class OutputWriter {
  public:
-  OutputWriter(const DataSource& output, DenseForm given, const Bags* bags, std::span<uint32_t> checksums)
+  OutputWriter(const DataSource& output, DenseForm given, const Bags* bags,
+               std::span<uint32_t> checksums)
       : output_(output), bags_(bags) {
     const std::vector<Table>& tables = output.tables;
     for (const SourcePart& part : output.parts) {
       const auto own_checksums = checksums.subspan(writers_.size() * tables.size(), tables.size());
-      writers_.push_back(output.format == DataFormat::kHugectr ? make_hugectr_writer(part, tables, given)
-                         : output.format == DataFormat::kSok
-                             ? make_sok_writer(part, tables)
-                             : make_torchrec_writer(part, tables, own_checksums));
+      writers_.push_back(
+          output.format == DataFormat::kHugectr ? make_hugectr_writer(part, tables, given)
+          : output.format == DataFormat::kSok   ? make_sok_writer(part, tables)
+                                              : make_torchrec_writer(part, tables, own_checksums));
     }
   }
 
@@ -53,7 +54,8 @@ class OutputWriter {
       const auto [part, row] = locate(first + done);
       const auto count = static_cast<int>(
           std::min<int64_t>({block_rows, unit.samples() - done, output_.parts[part].rows - row}));
-      SampleBlock block{row, {unit.read(done, count, buffer.get()), count, record_words(unit.tables())}};
+      SampleBlock block{row,
+                        {unit.read(done, count, buffer.get()), count, record_words(unit.tables())}};
       if (bags_ != nullptr) {
         bags_->expand(block.records.data, count, expanded.data());
         block.one_hot = std::exchange(block.records, {expanded.data(), count, words});
@@ -93,7 +95,8 @@ std::vector<SourcePart> plan_parts(DataFormat format, const SplitSizes& sizes,
   if (has_days) parts = plan_days(sizes, days);
   std::erase_if(parts, [](const SourcePart& part) { return part.rows == 0; });
   for (size_t day = 0; has_days && day < parts.size(); ++day) {
-    parts[day].path = folder / fmt::format("day_{}{}", day, format == DataFormat::kText ? ".tsv" : "");
+    parts[day].path =
+        folder / fmt::format("day_{}{}", day, format == DataFormat::kText ? ".tsv" : "");
   }
   return parts;
 }
@@ -108,8 +111,8 @@ void write_output(const DataSource& output, const RowFeed& feed, DenseForm given
   const Budget& budget = workspace.budget();
   const int64_t rows = split_sizes(output.parts).total();
   // Units that were sized for a larger budget, before a resume, are loaded by fewer threads.
-  const auto threads = static_cast<int>(
-      std::clamp<int64_t>(budget.bytes / 3 / std::max<int64_t>(feed.unit_bytes, 1), 1, budget.threads));
+  const auto threads = static_cast<int>(std::clamp<int64_t>(
+      budget.bytes / 3 / std::max<int64_t>(feed.unit_bytes, 1), 1, budget.threads));
   const int block_rows = budget.block_rows(3 * output_bytes(output.format, output.tables));
 
   std::vector<uint32_t> checksums = workspace.state().checksums;
@@ -118,12 +121,14 @@ void write_output(const DataSource& output, const RowFeed& feed, DenseForm given
   Progress progress("Writing", rows, "rows", workspace.state().rows_written);
   for (int64_t first = workspace.state().rows_written; first < rows;) {
     const int64_t end = std::min(rows, first + feed.unit_rows * threads * 8);
-    parallel_for(threads, divide_up(end - first, feed.unit_rows), [&](int64_t index, int /*thread*/) {
-      // The disk then works beside us, and leaves little to wait for at the end.
-      if (index == 0) start_writing_tree(workspace.output_folder());
-      const int64_t start = first + index * feed.unit_rows;
-      writer.write(*feed.load(start, std::min(feed.unit_rows, end - start)), start, block_rows, progress);
-    });
+    parallel_for(threads, divide_up(end - first, feed.unit_rows),
+                 [&](int64_t index, int /*thread*/) {
+                   // The disk then works beside us, and leaves little to wait for at the end.
+                   if (index == 0) start_writing_tree(workspace.output_folder());
+                   const int64_t start = first + index * feed.unit_rows;
+                   writer.write(*feed.load(start, std::min(feed.unit_rows, end - start)), start,
+                                block_rows, progress);
+                 });
     std::vector<Path> useless;
     for (; first < end; first += feed.unit_rows) {
       for (const Path& file : feed.files(first)) useless.push_back(file);

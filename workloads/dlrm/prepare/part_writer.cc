@@ -43,7 +43,8 @@ class HugectrWriter : public PartWriter {
 
   void write(const SampleBlock& block, std::vector<int32_t>& scratch) const override {
     const RecordSpan& records = block.records;
-    std::span<const int32_t> words(records.data, static_cast<size_t>(records.count) * records.words);
+    std::span<const int32_t> words(records.data,
+                                   static_cast<size_t>(records.count) * records.words);
     if (undo_logs_) {
       scratch.assign(words.begin(), words.end());
       for (size_t at = 0; at < scratch.size(); at += records.words) {
@@ -61,7 +62,8 @@ class HugectrWriter : public PartWriter {
     const double count = std::min<double>(std::round(std::exp(double{logarithm})) - 3, INT32_MAX);
     if (std::abs(log_of_(static_cast<int32_t>(count)) - logarithm) > 1e-5) {
       throw InputError(
-          "the dense value {} is not ln(x + 3) of an integer, which HugeCTR's one-hot records need; "
+          "the dense value {} is not ln(x + 3) of an integer, which HugeCTR's one-hot records "
+          "need; "
           "use another format",
           logarithm);
     }
@@ -93,11 +95,13 @@ class SokWriter : public PartWriter {
 /// The one-hot ids are always written, as they are in MLPerf's own preprocessing.
 class TorchrecWriter : public PartWriter {
  public:
-  TorchrecWriter(const SourcePart& day, const std::vector<Table>& tables, std::span<uint32_t> checksums)
+  TorchrecWriter(const SourcePart& day, const std::vector<Table>& tables,
+                 std::span<uint32_t> checksums)
       : tables_(tables),
         labels_(npy_file(day, kLabelsSuffix, "<i4", 0, 1)),
         dense_(npy_file(day, kDenseSuffix, "<f4", 1, kDenseFeatures)),
-        sparse_(npy_file(day, kSparseSuffix, "<i4", kFirstIdWord, static_cast<int>(tables.size()))) {
+        sparse_(
+            npy_file(day, kSparseSuffix, "<i4", kFirstIdWord, static_cast<int>(tables.size()))) {
     if (has_bags(tables)) {
       bags_.emplace(day_file(day.path, kMultiHotSuffix), day.rows, bag_sizes(tables), checksums);
     }
@@ -141,10 +145,12 @@ class TorchrecWriter : public PartWriter {
 
 }  // namespace
 
-std::span<const int32_t> RecordSpan::columns(int first, int width, std::vector<int32_t>& scratch) const {
+std::span<const int32_t> RecordSpan::columns(int first, int width,
+                                             std::vector<int32_t>& scratch) const {
   const size_t size = static_cast<size_t>(count) * width;
   if (scratch.size() < size) scratch.resize(size);
-  for (int64_t i = 0; i < count; ++i) copy_words(data + i * words + first, width, &scratch[i * width]);
+  for (int64_t i = 0; i < count; ++i)
+    copy_words(data + i * words + first, width, &scratch[i * width]);
   return {scratch.data(), size};
 }
 
@@ -153,7 +159,8 @@ std::unique_ptr<PartWriter> make_hugectr_writer(const SourcePart& part,
   return std::make_unique<HugectrWriter>(part.path, !has_bags(tables) && given == DenseForm::kLogs);
 }
 
-std::unique_ptr<PartWriter> make_sok_writer(const SourcePart& part, const std::vector<Table>& tables) {
+std::unique_ptr<PartWriter> make_sok_writer(const SourcePart& part,
+                                            const std::vector<Table>& tables) {
   fs::create_directories(part.path);
   return std::make_unique<SokWriter>(part.path, tables);
 }

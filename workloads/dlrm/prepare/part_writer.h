@@ -42,7 +42,8 @@ class PartWriter {
 std::unique_ptr<PartWriter> make_hugectr_writer(const SourcePart& part,
                                                 const std::vector<Table>& tables, DenseForm given);
 
-std::unique_ptr<PartWriter> make_sok_writer(const SourcePart& part, const std::vector<Table>& tables);
+std::unique_ptr<PartWriter> make_sok_writer(const SourcePart& part,
+                                            const std::vector<Table>& tables);
 
 /// `checksums` has a word for each table, which starts as 0 and must be kept between runs.
 std::unique_ptr<PartWriter> make_torchrec_writer(const SourcePart& part,

@@ -1,6 +1,7 @@
-// NumPy's shuffle swaps each place, from the last down, with a random place at or below it, and that
-// settles the upper one. Only one block of places is in memory here, from the top block down. A swap
-// with a lower block is posted to it, and carried out, in order, when that block's turn comes.
+// NumPy's shuffle swaps each place, from the last down, with a random place at or below it, and
+// that settles the upper one. Only one block of places is in memory here, from the top block down.
+// A swap with a lower block is posted to it, and carried out, in order, when that block's turn
+// comes.
 
 #include "workloads/dlrm/prepare/permutation.h"
 
@@ -76,7 +77,8 @@ class Shuffler {
       const std::span lowers =
           std::span(draws).first(std::min(std::ssize(draws), top + 1 - std::max<int64_t>(low, 1)));
       random_.fill_swaps(top, lowers);
-      for (const uint32_t lower : lowers) __builtin_prefetch(&block_[std::max<int64_t>(lower - low, 0)]);
+      for (const uint32_t lower : lowers)
+        __builtin_prefetch(&block_[std::max<int64_t>(lower - low, 0)]);
       for (const uint32_t lower : lowers) {
         const Swap swap{static_cast<uint32_t>(top), lower, block_[top - low]};
         lower >= low ? carry_out(swap, low) : swaps_.push(int64_t{lower} >> shift_, swap);
@@ -103,8 +105,8 @@ class Shuffler {
 
 }  // namespace
 
-void write_destinations(int64_t rows, uint32_t seed, const WorkFile& destinations, const Path& spill,
-                        int64_t memory_bytes, Progress& progress) {
+void write_destinations(int64_t rows, uint32_t seed, const WorkFile& destinations,
+                        const Path& spill, int64_t memory_bytes, Progress& progress) {
   // Blocks that stay in the cache are faster than larger ones, however much memory there is.
   constexpr int64_t kEnoughBytes = 8 << 20;
   Shuffler shuffler(rows, seed, spill, std::min(memory_bytes, std::max(kEnoughBytes, rows / 4)));

@@ -24,24 +24,26 @@ std::vector<int32_t> largest_words(const Dataset& data, Progress& progress) {
 }
 
 /// `tables`, grown to hold each of the source's ids.
-std::vector<Table> grown_to_fit(std::vector<Table> tables, DataSource& source, const Budget& budget) {
+std::vector<Table> grown_to_fit(std::vector<Table> tables, DataSource& source,
+                                const Budget& budget) {
   std::vector<Table> boundless = tables;
   for (Table& table : boundless) table.rows = INT32_MAX;
   const SharedDataset data = concatenation_of(open_binary(source, boundless).parts);
   const int64_t share = divide_up(data->samples(), budget.threads);
   Progress progress("Finding the largest ids", data->samples());
   std::mutex mutex;
-  parallel_for(budget.threads, divide_up(data->samples(), share), [&](int64_t index, int /*thread*/) {
-    const int64_t first = index * share;
-    const std::vector<int32_t> largest =
-        largest_words(*slice_of(data, first, std::min(share, data->samples() - first)), progress);
-    const std::lock_guard lock(mutex);
-    auto ids = largest.begin() + kFirstIdWord;
-    for (Table& table : tables) {
-      table.rows = std::max<int64_t>(table.rows, *std::max_element(ids, ids + table.hot) + 1);
-      ids += table.hot;
-    }
-  });
+  parallel_for(
+      budget.threads, divide_up(data->samples(), share), [&](int64_t index, int /*thread*/) {
+        const int64_t first = index * share;
+        const std::vector<int32_t> largest = largest_words(
+            *slice_of(data, first, std::min(share, data->samples() - first)), progress);
+        const std::lock_guard lock(mutex);
+        auto ids = largest.begin() + kFirstIdWord;
+        for (Table& table : tables) {
+          table.rows = std::max<int64_t>(table.rows, *std::max_element(ids, ids + table.hot) + 1);
+          ids += table.hot;
+        }
+      });
   return tables;
 }
 
@@ -49,7 +51,8 @@ std::vector<Table> grown_to_fit(std::vector<Table> tables, DataSource& source, c
 
 SharedDataset open_prepared(DataSource& source, const TableChoice& choice, const Budget& budget) {
   // Of a TorchRec day with its ids both ways, the bags are kept unless others are wanted.
-  const std::vector<Table> usual = source.tables.empty() ? ModelSpec::mlperf().tables : source.tables;
+  const std::vector<Table> usual =
+      source.tables.empty() ? ModelSpec::mlperf().tables : source.tables;
   std::vector<Table> expected = choice.outline(usual);
   if (choice.hot.empty() && !choice.one_hot && expected.size() == usual.size()) {
     for (size_t table = 0; table < usual.size(); ++table) expected[table].hot = usual[table].hot;
@@ -58,8 +61,9 @@ SharedDataset open_prepared(DataSource& source, const TableChoice& choice, const
 
   const bool official = split_sizes(source.parts).train == kOfficialTrainRows;
   if (!data.knows_its_rows && !official && choice.rows.empty()) {
-    warn("the input does not say how many rows its tables have, so they get at least MLPerf's; "
-         "--table-rows gives others");
+    warn(
+        "the input does not say how many rows its tables have, so they get at least MLPerf's; "
+        "--table-rows gives others");
     const std::vector<Table> stored = data.parts.front()->tables();
     const bool ids_wrap = source.format == DataFormat::kTorchrec && !has_bags(stored);
     if (!ids_wrap) data = open_binary(source, grown_to_fit(stored, source, budget));

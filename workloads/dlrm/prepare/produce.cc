@@ -37,9 +37,10 @@ void refuse_files_in_the_way(const OutputSettings& settings) {
   for (const Path& file : list_folder(settings.folder)) {
     if (may_write(settings.format, file.filename()) &&
         std::find(ours.begin(), ours.end(), file) == ours.end()) {
-      throw InputError("{} is in the way, and is not finished output of ours; move it or choose "
-                       "another folder",
-                       file.string());
+      throw InputError(
+          "{} is in the way, and is not finished output of ours; move it or choose "
+          "another folder",
+          file.string());
     }
   }
 }

@@ -1,5 +1,5 @@
-// The first ids to appear fill a dictionary, and they are the frequent ones. Any others are dealt by
-// hash to partitions, each of which fits in memory and is numbered on its own. A walk along the
+// The first ids to appear fill a dictionary, and they are the frequent ones. Any others are dealt
+// by hash to partitions, each of which fits in memory and is numbered on its own. A walk along the
 // column then meets their first appearances in the true order, and so gives them their numbers.
 
 #include "workloads/dlrm/prepare/renumber.h"

@@ -14,7 +14,8 @@ namespace {
 std::string format_line(const DataSource& source, const std::vector<int>& hot) {
   const int ids = std::reduce(hot.begin(), hot.end());
   std::string text(title_of(source.format));
-  text += ids > std::ssize(hot) ? fmt::format(", multi-hot with {} ids a sample", ids) : ", one-hot";
+  text +=
+      ids > std::ssize(hot) ? fmt::format(", multi-hot with {} ids a sample", ids) : ", one-hot";
   if (source.shuffle_seed) text += fmt::format(", shuffled with seed {}", *source.shuffle_seed);
   if (source.synthetic) text += ", synthetic";
   return fmt::format("Format:      {}\n", text);
@@ -24,8 +25,10 @@ std::string rows_line(const DataSource& source) {
   const SplitSizes sizes = split_sizes(source.parts);
   std::string text = with_commas(sizes.total());
   if (source.parts.size() > 1) {
-    text += fmt::format(": {} to train on, {} to evaluate", with_commas(sizes.train), with_commas(sizes.eval));
-    if (sizes.test > 0) text += fmt::format(" and {} held out for testing", with_commas(sizes.test));
+    text += fmt::format(": {} to train on, {} to evaluate", with_commas(sizes.train),
+                        with_commas(sizes.eval));
+    if (sizes.test > 0)
+      text += fmt::format(" and {} held out for testing", with_commas(sizes.test));
   }
   return fmt::format("Rows:        {}\n", text);
 }
@@ -34,13 +37,16 @@ std::string official_line(const Inspection& inspection) {
   const std::optional<std::string_view> split = inspection.official_split();
   const std::string verdict =
       split == "all" ? "yes, the official set by its counts"
-      : split        ? fmt::format("the official set's {} samples by their count", *split)
-                     : fmt::format("no; the official set has {} real samples to train on and {} to evaluate",
-                                   with_commas(kOfficialTrainRows), with_commas(kOfficialEvalRows));
+      : split
+          ? fmt::format("the official set's {} samples by their count", *split)
+          : fmt::format("no; the official set has {} real samples to train on and {} to evaluate",
+                        with_commas(kOfficialTrainRows), with_commas(kOfficialEvalRows));
   return fmt::format("MLPerf's:    {}\n", verdict);
 }
 
-std::string skew_text(std::optional<double> skew) { return skew ? fmt::format("{:.2f}", *skew) : "-"; }
+std::string skew_text(std::optional<double> skew) {
+  return skew ? fmt::format("{:.2f}", *skew) : "-";
+}
 
 }  // namespace
 
@@ -57,19 +63,22 @@ std::string output_text(const DataSource& output, const Path& folder) {
 
 std::string inspection_text(const Inspection& inspection) {
   const DataSource& source = inspection.source;
-  std::string text = format_line(source, inspection.hot) + rows_line(source) + official_line(inspection);
+  std::string text =
+      format_line(source, inspection.hot) + rows_line(source) + official_line(inspection);
   if (inspection.rows_read < split_sizes(source.parts).total()) {
     text += fmt::format("Read:        {} rows, from the start of each part; --sample 0 reads all\n",
                         with_commas(inspection.rows_read));
   }
-  text += fmt::format("Click rate:  {:.2f}%\nSkew:        {}\n\n",
-                      100.0 * inspection.clicks / inspection.rows_read, skew_text(inspection.skew()));
+  text +=
+      fmt::format("Click rate:  {:.2f}%\nSkew:        {}\n\n",
+                  100.0 * inspection.clicks / inspection.rows_read, skew_text(inspection.skew()));
 
   constexpr const char* kColumns = "{:>5}  {:>13}  {:>3}  {:>13}  {:>10}  {:>5}\n";
   text += fmt::format(kColumns, "Table", "Rows", "Ids", "Distinct ids", "Top id", "Skew");
   for (size_t table = 0; table < inspection.ids.size(); ++table) {
     const IdStatistics& ids = inspection.ids[table];
-    text += fmt::format(kColumns, table, source.tables.empty() ? "-" : with_commas(source.tables[table].rows),
+    text += fmt::format(kColumns, table,
+                        source.tables.empty() ? "-" : with_commas(source.tables[table].rows),
                         inspection.hot[table], (ids.exact ? "" : "~") + with_commas(ids.distinct),
                         fmt::format("{:.1f}%", 100 * ids.top_share), skew_text(ids.skew));
   }
@@ -80,7 +89,8 @@ std::string inspection_json(const Inspection& inspection) {
   const DataSource& source = inspection.source;
   Json parts = Json::array();
   for (const SourcePart& part : source.parts) {
-    parts.push_back({{"path", part.path.string()}, {"split", name_of(part.role)}, {"rows", part.rows}});
+    parts.push_back(
+        {{"path", part.path.string()}, {"split", name_of(part.role)}, {"rows", part.rows}});
   }
   Json distinct = Json::array();
   Json tables = Json::array();

@@ -31,7 +31,8 @@ int64_t choose_bucket_rows(const Dataset& data, const Budget& budget) {
   const int64_t entry_bytes = entry_words(data.tables()) * 4;
   const int64_t wanted = std::max((16 << 20) / entry_bytes, data.samples() / 512);
   const int64_t most = budget.per_thread(3) / (entry_bytes + 4);
-  return static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(most, 1, std::min(wanted, 1L << 30))));
+  return static_cast<int64_t>(
+      std::bit_floor<uint64_t>(std::clamp<int64_t>(most, 1, std::min(wanted, 1L << 30))));
 }
 
 /// Deals samples to buckets in rounds. A round is sorted by bucket in memory as it is read.
@@ -52,8 +53,10 @@ class Dealer {
     const int64_t rows = data_.samples();
     int64_t first = std::reduce(fill_.begin(), fill_.end());
     const int64_t round_bytes =
-        std::min(budget_.bytes / 2, std::max<int64_t>(std::ssize(fill_), 16L * budget_.threads) * kGoodWrite);
-    const int64_t round_rows = std::min({round_bytes / (words_ * 4 + 8) + 1, rows - first, 1L << 30});
+        std::min(budget_.bytes / 2,
+                 std::max<int64_t>(std::ssize(fill_), 16L * budget_.threads) * kGoodWrite);
+    const int64_t round_rows =
+        std::min({round_bytes / (words_ * 4 + 8) + 1, rows - first, 1L << 30});
     entries_ = ZeroedArray<int32_t>(round_rows * words_);
     places_ = ZeroedArray<uint32_t>(round_rows);
     slots_ = ZeroedArray<uint32_t>(round_rows);
@@ -142,7 +145,8 @@ class LoadedBucket : public Dataset {
     auto* records = reinterpret_cast<int32_t*>(buffer);
     for (int i = 0; i < count; ++i) {
       prefetch_entry(&entries_[entry_at_[first + std::min(i + kLookAhead, count - 1)] * words_]);
-      copy_words(&entries_[entry_at_[first + i] * words_ + 1], words_ - 1, records + i * (words_ - 1));
+      copy_words(&entries_[entry_at_[first + i] * words_ + 1], words_ - 1,
+                 records + i * (words_ - 1));
     }
     return records;
   }

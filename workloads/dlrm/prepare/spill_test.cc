@@ -55,7 +55,8 @@ TEST_F(SpillTest, IdsGetTheSameNumbersInAnyMemory) {
 TEST_F(SpillTest, RowsGoWhereNumpyPutsThem) {
   // numpy.random.RandomState(0).permutation(10) is [2, 8, 4, 9, 1, 6, 7, 3, 0, 5].
   const std::vector<uint32_t> wanted{8, 4, 0, 7, 2, 9, 5, 6, 1, 3};
-  for (const int64_t memory_bytes : {8, 32, 1 << 20}) EXPECT_EQ(destinations(10, memory_bytes), wanted);
+  for (const int64_t memory_bytes : {8, 32, 1 << 20})
+    EXPECT_EQ(destinations(10, memory_bytes), wanted);
   EXPECT_EQ(destinations(1, 1 << 20), std::vector<uint32_t>{0});
 }
 
@@ -65,10 +66,12 @@ TEST_F(SpillTest, RowsGoToTheSamePlacesInAnyMemory) {
     std::iota(order.begin(), order.end(), 0);
     std::vector<uint32_t> swaps(rows - 1);
     NumpyRandom(0).fill_swaps(rows - 1, swaps);
-    for (uint32_t top = rows - 1; top > 0; --top) std::swap(order[top], order[swaps[rows - 1 - top]]);
+    for (uint32_t top = rows - 1; top > 0; --top)
+      std::swap(order[top], order[swaps[rows - 1 - top]]);
     std::vector<uint32_t> wanted(rows);
     for (uint32_t place = 0; place < rows; ++place) wanted[order[place]] = place;
-    for (const int64_t memory_bytes : {8192, 1 << 24}) EXPECT_EQ(destinations(rows, memory_bytes), wanted);
+    for (const int64_t memory_bytes : {8192, 1 << 24})
+      EXPECT_EQ(destinations(rows, memory_bytes), wanted);
   }
 }
 

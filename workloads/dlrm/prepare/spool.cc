@@ -152,8 +152,8 @@ SharedDataset open_spool(const Workspace& workspace) {
   std::vector<SharedDataset> inputs;
   int64_t rows_before = 0;
   for (const TextCursor& input : workspace.state().texts) {
-    inputs.push_back(std::make_shared<SpooledSamples>(fronts_file(workspace, inputs.size()), columns,
-                                                      rows_before, input.rows));
+    inputs.push_back(std::make_shared<SpooledSamples>(fronts_file(workspace, inputs.size()),
+                                                      columns, rows_before, input.rows));
     rows_before += input.rows;
   }
   return concatenation_of(inputs);

@@ -36,7 +36,8 @@ std::vector<Table> TableChoice::applied_to(std::vector<Table> tables) const {
   return tables;
 }
 
-std::vector<Table> TableChoice::applied_to_one_hot(std::vector<Table> tables, DataFormat format) const {
+std::vector<Table> TableChoice::applied_to_one_hot(std::vector<Table> tables,
+                                                   DataFormat format) const {
   const std::vector<Table> official = ModelSpec::mlperf().tables;
   const bool bags = (format == DataFormat::kHugectr || format == DataFormat::kTorchrec) &&
                     tables.size() == official.size();
@@ -47,7 +48,8 @@ std::vector<Table> TableChoice::applied_to_one_hot(std::vector<Table> tables, Da
 }
 
 std::vector<Table> TableChoice::outline(const std::vector<Table>& fallback) const {
-  const std::vector<Table> tables = rows.empty() ? without_bags(fallback) : std::vector<Table>(rows.size());
+  const std::vector<Table> tables =
+      rows.empty() ? without_bags(fallback) : std::vector<Table>(rows.size());
   return TableChoice{.rows = rows, .hot = hot}.applied_to(tables);
 }
 

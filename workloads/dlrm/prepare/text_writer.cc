@@ -47,7 +47,8 @@ void format_lines(const Dataset& samples, int64_t first, int count, std::string&
 
 }  // namespace
 
-void write_text(const std::vector<SourcePart>& parts, const Dataset& samples, Workspace& workspace) {
+void write_text(const std::vector<SourcePart>& parts, const Dataset& samples,
+                Workspace& workspace) {
   const Budget& budget = workspace.budget();
   const int block = budget.block_rows(2 * kLongestLine);
   std::vector<std::string> texts(4L * budget.threads);

@@ -86,7 +86,8 @@ void Workspace::require_space(int64_t bytes) const {
   const int64_t more = bytes - bytes_on_disk(root_);
   if (more > available) {
     throw InputError(
-        "not enough free space for {}: the output and its work files need about {}, and {} are free "
+        "not enough free space for {}: the output and its work files need about {}, and {} are "
+        "free "
         "(--skip-space-check goes on regardless)",
         settings_.folder.string(), format_bytes(more), format_bytes(available));
   }

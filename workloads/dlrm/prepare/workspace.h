@@ -38,7 +38,8 @@ class Workspace {
 
   /// From any thread, notes work whose results are written, and the files that it has made useless.
   /// Now and then, this saves the checkpoint.
-  void update(const std::function<void(Checkpoint&)>& change, const std::vector<Path>& useless = {});
+  void update(const std::function<void(Checkpoint&)>& change,
+              const std::vector<Path>& useless = {});
 
   /// Useless files stay while the saved checkpoint needs them. This makes sure that they are gone.
   void free_space();

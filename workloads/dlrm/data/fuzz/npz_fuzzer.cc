@@ -4,6 +4,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace mlbench::dlrm::fuzz;
-  open_as(text_of(data, size), {"day_0_labels.npy", "day_0_dense.npy", "day_0_sparse_multi_hot.npz"}, "");
+  open_as(text_of(data, size),
+          {"day_0_labels.npy", "day_0_dense.npy", "day_0_sparse_multi_hot.npz"}, "");
   return 0;
 }
