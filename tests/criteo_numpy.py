@@ -1,4 +1,4 @@
-"""MLPerf's preprocessing of Criteo and its file formats, in NumPy. It shares nothing with mlbench."""
+"""MLPerf's preprocessing of Criteo and its formats, in NumPy. It shares nothing with mlbench."""
 
 import json
 from dataclasses import dataclass

@@ -87,7 +87,7 @@ def with_field(row, field, value):
 
 
 BAD_TEXT = {
-    "day:1: 39 fields where Criteo text has 40: a label, 13 integers and 26 hex ids; are the labels": (
+    "day:1: 39 fields where Criteo text has 40: a label, 13 integers and 26 hex ids; are the": (
         text(row[1:] for row in ROWS)
     ),
     "day:1: the header has no label column": text(
