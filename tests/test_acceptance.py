@@ -97,11 +97,10 @@ def test_the_suite_passes_on_two_nodes_with_gpu_checks_skipped(cluster, mlbench)
 # Lets the task that it precedes run for a thirtieth of the time, if it is on n3.
 THROTTLE = """#!/bin/bash
 [[ $SLURMD_NODENAME == n3 ]] || exit 0
-(while kill -STOP "$SLURM_TASK_PID"; do
-  sleep 0.29
-  kill -CONT "$SLURM_TASK_PID"
-  sleep 0.01
-done) &>/dev/null &
+setsid --fork sh -c 'touch "$0.on"; sleep 0.2
+  while kill -STOP $1; do sleep 0.29; kill -CONT $1; sleep 0.01; done' "$0" "$SLURM_TASK_PID" &>/dev/null
+# Slurm kills our process group as we end, so the loop must have left it by then.
+until [[ -e $0.on ]]; do sleep 0.01; done
 """
 
 
@@ -110,7 +109,7 @@ def test_lammps_names_the_node_of_four_that_is_slowed(cluster, mlbench):
     throttle = mlbench.folder / "throttle"
     throttle.write_text(THROTTLE)
     throttle.chmod(0o755)
-    keys = {"nodes": 4, "slurm.srun_options": f"--task-prolog={throttle}", "params.cells": 10}
+    keys = {"nodes": 4, "slurm.srun_options": f"--task-prolog={throttle}", "params.cells": 8}
     submit = ["submit", "lammps_lj", "--wait", *assignments(keys)]
     assert cluster.connect(mlbench)(*submit, code=1).stdout.endswith("--exclude=n3\n")
     assert failures(mlbench.status()) == [("outlier", "timesteps_per_second", "n3")]

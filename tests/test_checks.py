@@ -28,7 +28,7 @@ def test_patterns_are_ticked_or_crossed_with_their_lines(mlbench):
     run = mlbench.status()
     assert run["trials"][0]["metrics"] == {"rate": 5}
     assert run["metrics"] == [{"name": "rate", "value": 5, "unit": "steps/s", "better": "higher"}]
-    assert {"node": None, "name": "cpu", "value": run["cpu"]} in run["provenance"]
+    assert {"node": None, "name": "cpu.architecture", "value": run["cpu"]} in run["provenance"]
     assert run["cpu"].startswith(("x86_64/", "aarch64/")) and run["accelerator"] == "none"
 
 

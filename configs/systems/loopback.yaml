@@ -8,3 +8,4 @@ cpus_per_rank: 1
 checks: &shared_cores {outliers: {floor: 300%}}
 benchmarks:
   comm: {checks: *shared_cores}
+  lammps_lj: {params: {cells: 10}}

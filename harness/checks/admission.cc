@@ -38,7 +38,6 @@ std::optional<Check> check_processors(const NodeSurvey& node, const Settings& se
 
 std::vector<Check> check_node(const NodeSurvey& node, const std::vector<NodeSurvey>& all,
                               const Settings& settings) {
-  if (node.cpu.empty()) return {{"load", "", Outcome::kFailed, {node.node}, "it does not answer"}};
   if (const auto check = check_processors(node, settings)) return {*check};
   std::vector<Check> checks;
   for (const auto& entry : node.programs) {
@@ -66,15 +65,17 @@ std::vector<Check> check_node(const NodeSurvey& node, const std::vector<NodeSurv
 }  // namespace
 
 Admission admit(const std::vector<NodeSurvey>& surveys, const Settings& settings) {
-  // If none answers, the fault is likelier ours than theirs.
-  const bool any_answer = std::any_of(surveys.begin(), surveys.end(),
-                                      [](const NodeSurvey& node) { return !node.cpu.empty(); });
   Admission admission;
   Findings& findings = admission.findings;
   for (const NodeSurvey& node : surveys) {
+    // It may only be slow, as in a site's prolog. If it is hung, its trials will show that.
+    if (node.cpu.empty()) {
+      findings.checks.push_back({"load", "", Outcome::kSkipped, {node.node}, "no answer in time"});
+      admission.nodes.push_back(node.node);
+      continue;
+    }
     Step step{{node.node}};
-    for (const Check& check :
-         any_answer ? check_node(node, surveys, settings) : std::vector<Check>()) {
+    for (const Check& check : check_node(node, surveys, settings)) {
       findings.checks.push_back(check);
       if (check.outcome == Outcome::kPassed || step.outcome == Outcome::kFailed) continue;
       step.outcome = check.outcome;
@@ -85,7 +86,6 @@ Admission admit(const std::vector<NodeSurvey>& surveys, const Settings& settings
     } else {
       admission.left_out.push_back(step);
     }
-    if (node.cpu.empty()) continue;
     findings.facts.push_back({"cpu", node.cpu, {node.node}});
     findings.facts.push_back({"accelerator", node.accelerator, {node.node}});
   }

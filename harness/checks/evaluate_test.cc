@@ -138,7 +138,8 @@ TEST(Admission, SkipsWhatNoNodeHasAndFailsWhatSomeLack) {
               Contains("load lmp@n1"));
   EXPECT_THAT(titles(checks({lacks}, "{}")), ElementsAre("load lmp@n1"));
   EXPECT_THAT(titles(checks({lacks, has, {"n3"}}, "optional: true")),
-              ElementsAre("load lmp@n1", "load@n3"));
+              ElementsAre("load lmp@n1"));
+  EXPECT_THAT(admit({lacks, has, {"n3"}}, settings_from("{}")).nodes, ElementsAre("n2", "n3"));
   EXPECT_THAT(titles(checks({has}, "{only.accelerator: nvidia/*, gpus_per_node: 8}")),
               ElementsAre("only accelerator@n2"));
   EXPECT_THAT(admit({lacks, has}, settings_from("only.cpu: aarch64/*")).nodes, ElementsAre("n2"));

@@ -92,7 +92,10 @@ void add_affinity(const std::string& text, RunRecord& record) {
 
 /// Once for the run, unless its nodes differ.
 void add_processors(const RunState& run, RunRecord& record) {
-  const std::vector<checks::Fact> facts = processors_of(run);
+  std::vector<checks::Fact> facts = processors_of(run);
+  for (checks::Fact& fact : facts) {
+    if (fact.name == "cpu") fact.name = "cpu.architecture";  // The monitor's "cpu" is the model.
+  }
   std::map<std::string, std::set<std::string>> values;
   for (const checks::Fact& fact : facts) values[fact.name].insert(fact.value);
   for (const auto& [name, all] : values) {

@@ -35,6 +35,17 @@ class HangWatch {
   std::map<std::string, int> strikes_;
 };
 
+/// srun exits with 0 if the only tasks still at work were on a node that failed.
+std::string node_lost_by(const Path& log) {
+  std::string node;
+  const auto take = [&](const checks::Match& match) {
+    node = match.group;
+    return false;
+  };
+  checks::search_log(log, {{checks::Pattern(R"(srun: error: Node failure on (\S+))"), true, take}});
+  return node;
+}
+
 class SplitTrial {
  public:
   SplitTrial(const JobContext& context, Attempt& attempt, bool caches_cleared)
@@ -102,11 +113,16 @@ class SplitTrial {
     bool all_passed = true;
     for (size_t i = 0; i < round.size(); ++i) {
       const Path& log = commands[i].log;
-      const Verdict verdict = judge(ends[i], log);
+      Verdict verdict = judge(ends[i], log);
+      if (round[i].is_link()) hangs_.note(round[i], ends[i].overran);
+      if (const std::string lost = node_lost_by(log);
+          !lost.empty() && (lost == round[i].node || lost == round[i].peer)) {
+        verdict = {state::kFailed, "Slurm lost the node"};
+        round[i] = {lost};
+      }
       const bool passed = verdict.state == state::kSucceeded;
       all_passed &= passed;
       if (attempt_.exit_code == 0) attempt_.exit_code = ends[i].exit.code;
-      if (round[i].is_link()) hangs_.note(round[i], ends[i].overran);
       steps_.push_back({round[i], passed ? Outcome::kPassed : Outcome::kFailed, verdict.reason, log,
                         log.lexically_relative(context_.directory().path())});
       copy_to_result(steps_.back());
