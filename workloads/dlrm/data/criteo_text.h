@@ -5,6 +5,7 @@
 
 #include "support/files.h"
 #include "workloads/dlrm/data/dataset.h"
+#include "workloads/dlrm/data/text_file.h"
 
 namespace mlbench::dlrm {
 
