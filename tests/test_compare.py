@@ -114,3 +114,13 @@ def test_what_cannot_be_compared_is_refused_with_the_cause(mlbench):
         (["tree/one", "tree/two", "--threshold", "much"], "takes a percentage"),
     ]:
         assert words in mlbench("compare", *arguments, code=2).stderr
+
+
+def test_without_a_time_to_train_the_metrics_that_know_their_way_decide(mlbench):
+    def run(latency):
+        metric = {"name": "latency", "value": latency, "unit": "us", "better": "lower"}
+        return mlbench.submit(mlbench.benchmark(mllog("mlbench_metric", value=metric)))["id"]
+
+    quick, slow = run(2), run(3)
+    assert "in latency by +50.0%" in mlbench("compare", quick, slow, code=1).stdout
+    assert mlbench.json("compare", slow, quick)["verdict"] == "improvement"

@@ -6,6 +6,7 @@ import re
 
 import pytest
 from fake_hardware import give_gpus
+from harness import ROOT
 from mlperf_logs import expected_sets
 from simulation import HEAT, PORT, Fault, Trial, simulate, trials_with
 
@@ -266,3 +267,17 @@ def test_published_results_raise_none_but_their_failures(mlbench, shared_data):
     runs = mlbench.json("report")["runs"]
     assert len(runs) == len(imported["runs"]) == len(expected_sets(shared_data))
     assert {kind for run in runs for kind in kinds(run["findings"])} == {"failed_trial"}
+
+
+def test_what_an_h100_gave_while_it_trained_raises_none(mlbench):
+    recording = (ROOT / "tests/recordings/h100_dlrm.csv").read_text()
+    times = [int(line.partition(",")[0]) for line in recording.splitlines()[1:]]
+    run = mlbench.results / simulate(mlbench, nodes=1, gpus_per_node=1, trials=[Trial()])
+    (run / "telemetry/0/n1.csv").write_text(recording)
+    (run / "result_0.txt").write_text("")
+    for file in (run / "jobs/0.status.json", run / "attempts/0.0.json"):
+        span = {"started_ms": times[0], "finished_ms": times[-1]}
+        file.write_text(json.dumps(json.loads(file.read_text()) | span))
+    report = mlbench("report", run).stdout
+    assert "Nothing that was measured points to a fault" in report
+    assert re.search(r"GPU 0 on \S+ +\d\d\d W", report)

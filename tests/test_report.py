@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
 from harness import CONVERGES, eventually, mllog
@@ -142,6 +143,7 @@ def test_names_stay_text(mlbench):
 def test_secrets_stay_out(mlbench):
     settings = {
         "env.HF_TOKEN": "hunter2",
+        "command": ["train", "--api-key", "hunter2"],
         "env.PROXY": "http://me:hunter2@proxy/",
         "env.TOKENIZERS_PARALLELISM": "maybe",
     }
@@ -207,3 +209,19 @@ def test_an_imported_set_has_its_score_curves_and_system(mlbench, shared_data):
     for words in ("Score2.7027 minunverified", "target 0.80275", "B300", "there is no telemetry"):
         assert words in page.text
     assert [len(plot["lines"]) for plot in page.plots] == [10, 10]
+
+
+def test_checks_are_shown_for_a_run_and_summed_up_for_a_group(mlbench):
+    checks = {"require": {"greeting": "hello 1"}}
+    script = mlbench.benchmark(
+        f"echo hello ${{params.n}}; {CONVERGES}", params={"n": 1}, checks=checks
+    )
+    bad = mlbench.json("submit", script, "--sweep", "params.n=1,2", code=1)["runs"][1]["id"]
+    for form in ("text", "markdown", "html"):
+        assert re.search("✗ +require greeting", mlbench("report", bad, "--format", form).stdout)
+        group = mlbench("report", "--format", form).stdout
+        assert "Failed: 2 runs" in group
+        assert "1.0000 min" in group
+    mlbench("report", "-o", "junit.xml")
+    assert len(ElementTree.parse(mlbench.folder / "junit.xml").findall(".//failure")) >= 1
+    assert mlbench.json("report")["checks"]["passed"] is False

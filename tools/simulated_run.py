@@ -286,6 +286,8 @@ class Simulation:
                 values[i] = 0.75 * values[i - 1] + 0.25 * values[i]
         if noise:
             values = [value * self.random.gauss(1, noise) for value in values]
+        if name.endswith("_ratio"):
+            values = [min(value, 1) for value in values]
         if counter:
             total = 0.0 if name == "gpu_xid_errors" else 7.0  # Old errors are not this job's.
             return [str(int(total := total + value)) for value in values]

@@ -157,7 +157,7 @@ void add_other_process(const Scene& scene, Faults& faults) {
 void examine(const std::vector<const Device*>& gpus, size_t period, int trial, Faults& faults) {
   // Under a power cap, good chips of one model differ by several per cent.
   constexpr OutlierRule kSlow{OutlierRule::Side::kLow, 0.10, 0.15};
-  constexpr int64_t kLeastBusySamples = 5;
+  constexpr int64_t kLeastBusySamples = 10;
   std::vector<const Device*> busy;
   Values clocks;
   for (const Device* gpu : gpus) {

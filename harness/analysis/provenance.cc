@@ -6,31 +6,13 @@
 #include <set>
 
 #include "harness/analysis/wording.h"
+#include "harness/archive/secrets.h"
+#include "harness/config/config_script.h"
 #include "harness/mlperf/json_file.h"
 #include "support/units.h"
 
 namespace mlbench::analysis {
 namespace {
-
-constexpr const char* kHidden = "(hidden)";
-
-bool names_a_secret(const std::string& key) {
-  static const Strings kWords = {"token", "secret", "password",   "passwd",
-                                 "key",   "apikey", "credentials"};
-  const std::string words = replace_all(to_lower(key), ".", "_");
-  return std::ranges::any_of(split(words, '_'),
-                             [](std::string_view word) { return contains(kWords, word); });
-}
-
-/// "https://user:password@host"
-std::string without_login(std::string text) {
-  for (size_t at = 0; (at = text.find("://", at)) != text.npos;) {
-    at += 3;
-    const size_t end = text.find_first_of("@/ ", at);
-    if (end != text.npos && text[end] == '@') text.replace(at, end - at, kHidden);
-  }
-  return text;
-}
 
 /// The same for all devices of a kind: "gpu.vbios" for "gpu3.vbios", "network.mtu" for
 /// "network.eth0.mtu". Empty for what only tells one device from another.
@@ -91,7 +73,9 @@ std::string summary_of(const NodesByValue& values) {
 void Provenance::add_settings(const Settings& settings) {
   for (const auto& [key, setting] : settings.all()) {
     if (key == "seed" || setting.text().empty()) continue;
-    configuration[key] = names_a_secret(key) ? kHidden : without_login(join(setting.items, ", "));
+    std::string& value = configuration[key] = join(setting.items, " ");
+    if (names_a_secret(key.substr(key.rfind('.') + 1))) value = "(hidden)";
+    archiving::SecretMask().apply(value, /*is_json=*/false);
   }
 }
 

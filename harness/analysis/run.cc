@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/job/collect_telemetry.h"
+#include "harness/job/run_checks.h"
 #include "harness/mlperf/find_sets.h"
 #include "harness/mlperf/import.h"
 #include "support/error.h"
@@ -102,6 +103,7 @@ Run read_run(const RunState& state, RunRecord record, const mlperf::ScoringRules
   const Settings& settings = state.plan.settings;
   Run run{.row = std::move(record.run),
           .path = state.directory.path(),
+          .state = state,
           .imported = !settings.text(mlperf::kFingerprintKey).empty(),
           .jobs = std::move(record.jobs),
           .set = mlperf::read_run(state, rules)};
@@ -112,6 +114,10 @@ Run read_run(const RunState& state, RunRecord record, const mlperf::ScoringRules
     run.trials.push_back(read_trial(state, *newest, std::move(row), run, time));
   }
   run.hardware = read_hardware(state, std::move(time), run.trials);
+
+  for (const checks::Measurement& one : checks_of(state).findings.metrics) {
+    run.metrics[one.name] = {one.unit, one.better};
+  }
 
   if (run.imported) {
     // The version that imported the logs has no part in what they say.

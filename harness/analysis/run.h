@@ -8,11 +8,12 @@
 #include "harness/analysis/hardware.h"
 #include "harness/analysis/provenance.h"
 #include "harness/analysis/trial.h"
+#include "harness/checks/check.h"
 #include "harness/mlperf/result_set.h"
 
 namespace mlbench::analysis {
 
-enum class Better { kHigher, kLower };
+using checks::Better;
 
 struct MetricKind {
   std::string unit;
@@ -23,7 +24,8 @@ struct MetricKind {
 struct Run {
   RunRow row;
   Path path;
-  bool imported = false;  ///< It has only logs, and perhaps a description of its system.
+  std::optional<RunState> state;  ///< Absent for a folder of logs.
+  bool imported = false;          ///< It has only logs, and perhaps a description of its system.
   std::vector<JobRow> jobs;
   mlperf::ResultSet set;
   std::optional<double> target;  ///< Of the quality.

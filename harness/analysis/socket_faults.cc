@@ -43,9 +43,10 @@ std::string socket_traffic(const Run& run, size_t period) {
 }  // namespace
 
 void add_socket_faults(const Run& run, Faults& faults) {
-  const Facts& settings = run.provenance.configuration;
-  const auto network = settings.find("env.NCCL_NET");
-  if (run.row.nodes == 1 || (network != settings.end() && to_lower(network->second) == "socket"))
+  const auto setting = [&](const char* key) {
+    return run.state ? to_lower(run.state->plan.settings.text(key)) : "";
+  };
+  if (run.row.nodes == 1 || setting("scope") == "node" || setting("env.NCCL_NET") == "socket")
     return;
   for (size_t period = 0; period < run.trials.size(); ++period) {
     const Trial& trial = run.trials[period];

@@ -3,6 +3,7 @@
 #include "harness/cli/common_options.h"
 #include "harness/report/run/output.h"
 #include "harness/report/run/run_report.h"
+#include "harness/report/suite_report.h"
 
 namespace mlbench::cli {
 namespace {
@@ -11,19 +12,34 @@ struct ReportOptions : CommonOptions {
   report::Output output;
 };
 
+std::string group_summary(const std::vector<report::DiagnosedRun>& runs,
+                          const std::string& format) {
+  constexpr size_t kLongestComment = 65'536;
+  const std::string more = print(group_supplement(runs), format);
+  if (format == "text") {
+    // The summary ends with the nodes to leave out, which should stay the last thing on screen.
+    return (more.empty() ? "" : more + '\n') + suite_text(states_of(runs));
+  }
+  const std::string summary = suite_markdown(states_of(runs));
+  const bool fits = summary.size() + more.size() < kLongestComment;
+  return summary + (more.empty() || !fits ? "" : '\n' + more);
+}
+
 std::string report_in(const std::string& format, const CommonOptions& options) {
+  if (format == "junit") return suite_junit(options.selected_runs());
   std::vector<report::DiagnosedRun> runs;
   for (analysis::Run& run : analysis::read_runs(options.results_folder(), options.run)) {
     runs.push_back(report::diagnosed(std::move(run)));
   }
   if (format == "json") return report::runs_json(runs);
   if (format == "csv") return report::runs_csv(runs);
-  return report::print(runs.size() == 1 ? run_document(runs[0]) : group_document(runs), format);
+  if (runs.size() == 1) return print(run_document(runs[0]), format);
+  return format == "html" ? to_html(group_document(runs)) : group_summary(runs, format);
 }
 
 int report_command(const ReportOptions& options) {
   const std::string format =
-      options.output.chosen_format({"text", "html", "markdown", "csv"}, options.json);
+      options.output.chosen_format({"text", "html", "markdown", "junit", "csv"}, options.json);
   options.output.write(report_in(format, options));
   return 0;
 }

@@ -8,10 +8,10 @@
 namespace mlbench::report {
 namespace {
 
-/// The least of 1, 2 and 5 times a power of ten that is at least `rough`.
-double round_step(double rough) {
+/// The least of the factors, times a power of ten, that is at least `rough`.
+double round_step(double rough, std::initializer_list<double> factors) {
   const double power = std::pow(10, std::floor(std::log10(rough)));
-  for (const double factor : {1, 2, 5}) {
+  for (const double factor : factors) {
     if (factor * power >= rough * (1 - 1e-9)) return factor * power;
   }
   return 10 * power;
@@ -29,7 +29,8 @@ std::string label_of(double value, double step, double largest) {
     largest /= 1000;
     prefix = next;
   }
-  const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 1e-9)));
+  int decimals = 0;
+  for (; std::abs(step - std::round(step)) > 1e-3 * step; step *= 10) ++decimals;
   return fmt::format("{:.{}f}{}", value, decimals, prefix);
 }
 
@@ -45,7 +46,7 @@ Axis value_axis(analysis::Range range, int steps) {
   } else if (range.high - range.low < largest * 1e-6) {
     range = {range.low - largest / 20, range.high + largest / 20};
   }
-  const double step = round_step((range.high - range.low) / steps);
+  const double step = round_step((range.high - range.low) / steps, {1, 2, 2.5, 5});
   const auto first = static_cast<int64_t>(std::floor(range.low / step + 1e-6));
   const auto last = static_cast<int64_t>(std::ceil(range.high / step - 1e-6));
   Axis axis{.range = {first * step, last * step}};
@@ -61,7 +62,7 @@ Axis time_axis(double seconds, int steps) {
   const double scale = hours ? 3600 : seconds > 180 ? 60 : 1;
   Axis axis{.range = {0, seconds}, .unit = hours ? "hours" : scale > 1 ? "minutes" : "seconds"};
   const double end = seconds / scale;
-  const double step = round_step(end / steps);
+  const double step = round_step(end / steps, {1, 2, 5});
   for (int i = 0; i * step <= end; ++i) {
     axis.ticks.push_back({i * step * scale, label_of(i * step, step, end)});
   }

@@ -18,6 +18,7 @@ TEST(Axis, HasRoundTicksWithTheDigitsThatTellThemApart) {
   EXPECT_EQ(labels_of(value_axis({0, 705}, 4)), Strings({"0", "200", "400", "600", "800"}));
   EXPECT_EQ(labels_of(value_axis({0.7894, 0.8031}, 3)),
             Strings({"0.785", "0.790", "0.795", "0.800", "0.805"}));
+  EXPECT_EQ(labels_of(value_axis({0, 7e6}, 3)), Strings({"0", "2.5M", "5.0M", "7.5M"}));
   EXPECT_EQ(labels_of(value_axis({0, 2.7e7}, 3)), Strings({"0", "10M", "20M", "30M"}));
 }
 

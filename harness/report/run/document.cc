@@ -21,7 +21,7 @@ Grid& Grid::tidy() {
 }
 
 bool Section::has_text() const {
-  return !paragraphs.empty() || !findings.empty() || !grid.rows.empty();
+  return !paragraphs.empty() || !lines.empty() || !findings.empty() || !grid.rows.empty();
 }
 
 }  // namespace mlbench::report

@@ -43,6 +43,7 @@ struct Section {
   std::string gist;  ///< Shown beside the title of one that folds.
   bool flagged = false;
   Strings paragraphs;
+  Strings lines;  ///< Shown in a fixed width, as they are.
   std::vector<analysis::Finding> findings;
   BarChart chart;
   std::vector<Plot> plots;

@@ -4,6 +4,7 @@
 
 #include "harness/analysis/wording.h"
 #include "harness/report/run/sections.h"
+#include "harness/report/suite_parts.h"
 #include "support/units.h"
 
 namespace mlbench::report {
@@ -27,6 +28,22 @@ std::string label_of(const Run& run, const Runs& runs) {
     if (varies(runs, member) && !(run.row.*member).empty()) parts.push_back(run.row.*member);
   }
   return parts.empty() ? run.row.id : join(parts, ", ");
+}
+
+Strings caveats_of(const Runs& runs) {
+  Strings all;
+  for (const DiagnosedRun& one : runs) {
+    for (const std::string& caveat : one.run.row.caveats) {
+      if (!contains(all, caveat)) all.push_back(caveat);
+    }
+  }
+  return all;
+}
+
+Section checks_of_all(const Runs& runs) {
+  const SuiteSummary suite(states_of(runs));
+  if (std::ranges::none_of(suite.runs, &RunChecks::has_checks)) return {};
+  return {.title = "Checks", .paragraphs = {suite.headline()}, .lines = suite.advice()};
 }
 
 Section findings_of_all(const Runs& runs) {
@@ -57,7 +74,8 @@ Section side_by_side(const Runs& runs) {
          score ? minutes_text(*score) : "", seconds ? minutes_text(*seconds / 60) : "",
          elapsed ? format_duration(*elapsed) : "",
          quantity_cell(mean_of(run, &Trial::throughput), run.progress_unit() + "/s"),
-         quantity_cell(mean_of(run, &Trial::energy_joules), "J"), run.row.reason});
+         quantity_cell(mean_of(run, &Trial::energy_joules), "J"),
+         checks::shortened(run.row.reason, 120)});
     // The times of different benchmarks have nothing to say to each other.
     if (!seconds || varies(runs, &RunRow::benchmark)) continue;
     const double evaluation = mean_of(run, &Trial::evaluation_seconds).value_or(0);
@@ -107,27 +125,54 @@ Section in_full(const DiagnosedRun& one, const Runs& runs) {
 
 }  // namespace
 
+std::vector<RunState> states_of(const Runs& runs) {
+  std::vector<RunState> states;
+  for (const DiagnosedRun& one : runs) states.push_back(one.run.state.value());
+  return states;
+}
+
+Document group_supplement(const Runs& runs) {
+  constexpr size_t kMostFindings = 5;
+  Document document;
+  Section findings = findings_of_all(runs);
+  std::erase_if(findings.findings,
+                [](const analysis::Finding& one) { return one.kind == "failed_trial"; });
+  if (findings.findings.size() > kMostFindings) {
+    findings.notes = {
+        fmt::format("The HTML report has {} more.", findings.findings.size() - kMostFindings)};
+    findings.findings.resize(kMostFindings);
+  }
+  if (!findings.findings.empty()) document.sections.push_back(findings);
+  const auto trains = [](const DiagnosedRun& one) {
+    return mean_of(one.run, &Trial::seconds_to_train).has_value();
+  };
+  if (std::ranges::any_of(runs, trains)) {
+    document.sections.push_back(side_by_side(runs));
+    document.caveats = caveats_of(runs);
+  }
+  return document;
+}
+
 Document group_document(const Runs& runs) {
   const RunRow& first = runs.at(0).run.row;
   Document document{.title = varies(runs, &RunRow::benchmark)
                                  ? count_of(std::ssize(runs), "run")
                                  : count_of(std::ssize(runs), "run") + " of " + first.benchmark,
-                    .subtitle = first.group};
+                    .subtitle = first.group,
+                    .caveats = caveats_of(runs)};
   if (!varies(runs, &RunRow::system)) document.title += " on " + first.system;
   std::map<std::string, int> states;
   Section each{.title = "Run by run"};
   for (const DiagnosedRun& one : runs) {
     ++states[one.run.row.state];
-    for (const std::string& caveat : one.run.row.caveats) {
-      if (!contains(document.caveats, caveat)) document.caveats.push_back(caveat);
-    }
+
     each.parts.push_back(in_full(one, runs));
   }
   for (const auto& [state, count] : states) {
     document.figures.push_back({analysis::capitalized(state), count_of(count, "run")});
   }
-  document.sections = {findings_of_all(runs), side_by_side(runs), metrics_of_all(runs),
-                       std::move(each)};
+  document.sections = {checks_of_all(runs), findings_of_all(runs), side_by_side(runs),
+                       metrics_of_all(runs), std::move(each)};
   return document;
 }
 

@@ -138,7 +138,13 @@ Grid each_of(Devices devices, std::span<const Gauge> gauges) {
 
 Grid extremes_of(Devices devices, std::span<const Gauge> gauges) {
   Grid grid{.headings = {"", ">Median", ">Lowest", "", ">Highest", ""}};
+  std::vector<Gauge> rows;
   for (const Gauge& gauge : gauges) {
+    rows.push_back(gauge);
+    // A band shows a spike of power, but not whose it is.
+    if (std::string_view(gauge.unit) == "W") rows.emplace_back(gauge).peak = true;
+  }
+  for (const Gauge& gauge : rows) {
     analysis::Values values;
     Strings names;
     for (const Device& device : devices) {
@@ -216,15 +222,20 @@ Section node_detail(Devices gpus, const std::vector<Plot>& overviews, size_t sli
 /// Those with findings come first, and a few of them open.
 std::vector<Section> node_details(const DiagnosedRun& diagnosed, const std::vector<Plot>& overviews,
                                   size_t runs_in_file) {
-  constexpr size_t kSlicesOfAllGpus = 64'000;  // At about 35 bytes each, for the three gauges.
+  constexpr size_t kSlicesOfAllGpus = 100'000;  // At about 30 bytes each, for the three gauges.
+  constexpr size_t kMostSlices = 200;
   constexpr size_t kMostOpen = 4;
   const std::vector<Device>& gpus = diagnosed.run.hardware.gpus;
-  const size_t slices = std::clamp<size_t>(kSlicesOfAllGpus / gpus.size() / runs_in_file, 10, 200);
+  const size_t slices =
+      std::clamp<size_t>(kSlicesOfAllGpus / gpus.size() / runs_in_file, 10, kMostSlices);
   std::vector<Section> nodes;
+  size_t flagged = 0;
   for (auto first = gpus.begin(); first != gpus.end();) {
     const auto last = std::find_if(
         first, gpus.end(), [&](const Device& gpu) { return gpu.place.node != first->place.node; });
-    nodes.push_back(node_detail({first, last}, overviews, slices, diagnosed));
+    const bool will_be_open = diagnosed.flags({first->place.node}) && flagged++ < kMostOpen;
+    nodes.push_back(
+        node_detail({first, last}, overviews, will_be_open ? kMostSlices : slices, diagnosed));
     first = last;
   }
   std::ranges::stable_partition(nodes, &Section::flagged);

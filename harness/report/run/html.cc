@@ -85,9 +85,12 @@ std::string section_html(const Section& section, int depth) {
   if (section.empty()) return "";
   std::string plots;
   for (const Plot& plot : section.plots) plots += to_svg_figure(plot);
-  std::string body = elements("p", "", section.paragraphs) + findings_html(section.findings) +
-                     chart_html(section.chart) + wrap("div", "plots", plots) +
-                     grid_html(section.grid) + elements("p", "note", section.notes);
+  std::string lines;
+  for (const std::string& line : section.lines) lines += html_text(line) + '\n';
+  std::string body = elements("p", "", section.paragraphs) + wrap("pre", "scroll", lines) +
+                     findings_html(section.findings) + chart_html(section.chart) +
+                     wrap("div", "plots", plots) + grid_html(section.grid) +
+                     elements("p", "note", section.notes);
   for (const Section& part : section.parts) body += section_html(part, depth + 1);
   if (section.fold == Section::Fold::kNone) {
     const std::string heading = fmt::format("h{}", std::min(depth, 4));

@@ -1,6 +1,7 @@
 #include "support/json.h"
 
 #include "harness/report/run/run_report.h"
+#include "harness/report/suite_report.h"
 
 namespace mlbench::report {
 namespace {
@@ -70,7 +71,9 @@ Json encode(const DiagnosedRun& diagnosed) {
 std::string runs_json(const std::vector<DiagnosedRun>& runs) {
   Json list = Json::array();
   for (const DiagnosedRun& run : runs) list.push_back(encode(run));
-  return to_indented_text({{"group", runs.at(0).run.row.group}, {"runs", list}});
+  return to_indented_text({{"group", runs.at(0).run.row.group},
+                           {"runs", list},
+                           {"checks", Json::parse(suite_json(states_of(runs)))}});
 }
 
 std::string comparison_json(const DiagnosedRun& a, const DiagnosedRun& b,

@@ -1,10 +1,16 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "harness/report/run/document.h"
 #include "harness/report/run/escape.h"
+#include "harness/report/table.h"
 
 namespace mlbench::report {
 namespace {
+
+/// Markdown ends up in comments, whose size is limited.
+constexpr size_t kMostRows = 100;
 
 std::string findings_markdown(const std::vector<analysis::Finding>& findings) {
   std::string text;
@@ -37,7 +43,10 @@ std::string grid_markdown(const Grid& grid) {
     rule += to_the_right ? "--:|" : "---|";
   }
   std::string text = line(headings) + rule + '\n';
-  for (const Strings& row : grid.rows) text += line(row);
+  const size_t shown = std::min(grid.rows.size(), kMostRows);
+  for (size_t i = 0; i < shown; ++i) text += line(grid.rows[i]);
+  if (shown < grid.rows.size())
+    text += line({fmt::format("and {} more", grid.rows.size() - shown)});
   return text;
 }
 
@@ -46,6 +55,9 @@ void add_section(const Section& section, size_t depth, Strings& blocks) {
   if (section.has_text()) {
     blocks.push_back(std::string(depth, '#') + ' ' + markdown_text(section.title) + '\n');
     for (const std::string& text : section.paragraphs) blocks.push_back(markdown_text(text) + '\n');
+    std::string code;
+    for (const std::string& line : section.lines) code += "    " + printable(line) + '\n';
+    if (!code.empty()) blocks.push_back(code);
     if (!section.findings.empty()) blocks.push_back(findings_markdown(section.findings));
     if (!section.grid.rows.empty()) blocks.push_back(grid_markdown(section.grid));
     for (const std::string& note : section.notes) blocks.push_back(markdown_text(note) + '\n');
@@ -56,8 +68,10 @@ void add_section(const Section& section, size_t depth, Strings& blocks) {
 }  // namespace
 
 std::string to_markdown(const Document& document) {
-  Strings blocks = {"# " + markdown_text(document.title) + '\n',
-                    markdown_text(document.subtitle) + '\n'};
+  Strings blocks;
+  if (!document.title.empty()) {
+    blocks = {"# " + markdown_text(document.title) + '\n', markdown_text(document.subtitle) + '\n'};
+  }
   if (!document.caveats.empty()) {
     blocks.push_back("> **Caveats:** " + markdown_text(join(document.caveats, "; ")) + '\n');
   }

@@ -6,6 +6,7 @@
 #include "harness/analysis/wording.h"
 #include "harness/report/run/sections.h"
 #include "harness/report/runtime_report.h"
+#include "harness/report/suite_report.h"
 #include "support/clock.h"
 #include "support/units.h"
 
@@ -94,10 +95,19 @@ Section findings_section(const DiagnosedRun& diagnosed) {
     return section;
   }
   if (section.findings.empty())
-    section.paragraphs.emplace_back(run.in_progress() ? "None so far." : "None.");
+    section.paragraphs.emplace_back(
+        run.in_progress() ? "None so far." : "None. Nothing that was measured points to a fault.");
   for (const std::string& warning : run.set.warnings)
     section.notes.push_back("Of the logs: " + warning);
   if (const std::string spots = blind_spots(run); !spots.empty()) section.notes.push_back(spots);
+  return section;
+}
+
+Section checks_section(const Run& run) {
+  Section section{.title = "Checks"};
+  const std::string text = run.state ? run_checks_text(*run.state) : "";
+  for (const std::string_view line : split(trim(text), '\n')) section.lines.emplace_back(line);
+  section.lines.erase(section.lines.begin());  // Its own title.
   return section;
 }
 
@@ -152,7 +162,7 @@ Document run_document(const DiagnosedRun& diagnosed, size_t runs_in_file) {
           .subtitle = subtitle_of(run),
           .caveats = run.row.caveats,
           .figures = key_figures(run),
-          .sections = {findings_section(diagnosed), trials_section(diagnosed),
+          .sections = {findings_section(diagnosed), checks_section(run), trials_section(diagnosed),
                        training_section(diagnosed), gpus_section(diagnosed, runs_in_file),
                        nodes_section(diagnosed), metrics_section(run), provenance_section(run)}};
 }

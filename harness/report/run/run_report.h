@@ -22,10 +22,15 @@ struct DiagnosedRun {
 
 DiagnosedRun diagnosed(analysis::Run run);
 
+std::vector<RunState> states_of(const std::vector<DiagnosedRun>& runs);
+
 /// With `runs_in_file` above 1, plots are thinned further, to keep the whole file small.
 Document run_document(const DiagnosedRun& run, size_t runs_in_file = 1);
 /// The runs side by side, and then each in full.
 Document group_document(const std::vector<DiagnosedRun>& runs);
+/// For text and Markdown, what the summary of a group's checks lacks: findings other than failures,
+/// and times to train. It may have no sections.
+Document group_supplement(const std::vector<DiagnosedRun>& runs);
 Document comparison_document(const DiagnosedRun& a, const DiagnosedRun& b,
                              const analysis::Comparison& comparison, double threshold);
 

@@ -48,7 +48,13 @@ footer { margin-top: 40px; }
 .findings ul { margin: 4px 0; padding-left: 18px; }
 .findings p { margin: 0; color: var(--soft); }
 
-.scroll { margin: 10px 0; overflow-x: auto; }
+.scroll {
+  margin: 10px 0; overflow-x: auto;
+  /* A shadow at the edge, for as long as there is more to scroll to. */
+  background: linear-gradient(var(--page), var(--page)) right / 16px 100% no-repeat local,
+              linear-gradient(to left, #8091a866, #8091a800) right / 12px 100% no-repeat;
+}
+pre { font-size: 12px; }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
 th, td { padding: 4px 22px 4px 0; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; white-space: nowrap; }
 th { color: var(--soft); font-weight: normal; }
@@ -74,7 +80,7 @@ summary { padding: 6px 0; cursor: pointer; }
 
 .plots { display: flex; flex-wrap: wrap; gap: 18px 28px; margin: 12px 0; }
 figure { flex: 1 1 100%; min-width: 0; margin: 0; break-inside: avoid; }
-figure.half { flex-basis: 400px; }
+figure.half { flex-basis: 300px; }
 figure.third { flex-basis: 260px; }
 figcaption { font-weight: 600; }
 .third figcaption { font-size: 13px; font-weight: normal; }
@@ -96,7 +102,7 @@ path { fill: none; stroke: currentColor; stroke-width: 1.3; stroke-linecap: roun
 path.hot { stroke-width: 2; }
 path:hover { stroke-width: 3; }
 path.dots { stroke-width: 4; pointer-events: none; }
-path.band { fill: #3574d433; stroke: #3574d466; stroke-width: .6; }
+path.band { fill: #3574d433; stroke: #4d8ae6cc; stroke-width: .8; }
 .median { color: var(--ink); }
 path.median { stroke-width: 1; }
 .c0 { color: #3574d4; }

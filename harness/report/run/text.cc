@@ -50,6 +50,7 @@ void add_section(const Section& section, Strings& blocks) {
   if (section.has_text()) {
     std::string text = printable(section.title) + '\n';
     for (const std::string& paragraph : section.paragraphs) text += wrapped(paragraph, "  ");
+    for (const std::string& line : section.lines) text += printable(line) + '\n';
     text += findings_text(section.findings) + grid_text(section.grid);
     for (const std::string& note : section.notes) text += wrapped(note, "  ");
     blocks.push_back(text);
@@ -60,8 +61,11 @@ void add_section(const Section& section, Strings& blocks) {
 }  // namespace
 
 std::string to_text(const Document& document) {
-  Strings blocks = {printable(document.title) + '\n' + wrapped(document.subtitle, "")};
+  Strings blocks = {""};
+  if (!document.title.empty())
+    blocks[0] = printable(document.title) + '\n' + wrapped(document.subtitle, "");
   if (!document.caveats.empty()) blocks[0] += wrapped(join(document.caveats, "; "), "Caveats: ");
+  std::erase(blocks, "");
   Table figures({"", "", ""});
   for (const KeyFigure& one : document.figures) figures.add_row({one.label, one.value, one.note});
   if (!figures.empty()) blocks.push_back(figures.render("  "));
