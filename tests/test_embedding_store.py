@@ -47,7 +47,9 @@ def checksum(log):
 
 
 def is_built(mlbench, storage):
-    check = mlbench(f"--ev-storage={storage}", program="mlbench-embedding-store-preflight", code=None)
+    check = mlbench(
+        f"--ev-storage={storage}", program="mlbench-embedding-store-preflight", code=None
+    )
     return "built without" not in check.stderr
 
 

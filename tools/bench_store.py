@@ -72,8 +72,11 @@ def tier() -> None:
 def submit(*arguments: str) -> list[dict[str, Any]]:
     """The figures of each run's one trial, with its medium."""
     with tempfile.TemporaryDirectory() as results:
-        common = ["--system=local", "--set=ranks_per_node=1", "--nexp=1", f"--results={results}"]
-        runs = run("bin/mlbench", "submit", "embedding_store", *common, *arguments, "--json")["runs"]
+        common = ["--system=local", "--set=ranks_per_node=1", "--nexp=1", "--set=seed=1"]
+        common.append(f"--results={results}")
+        runs = run("bin/mlbench", "submit", "embedding_store", *common, *arguments, "--json")[
+            "runs"
+        ]
     return [
         each["trials"][0]["metrics"] | {row["name"]: row["value"] for row in each["provenance"]}
         for each in runs
