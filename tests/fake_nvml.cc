@@ -15,7 +15,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -98,10 +100,10 @@ std::string setting(const Gpu* gpu, const std::string& key) {
     parse(std::istringstream(kHealthy), lines);
     parse(std::ifstream(file), lines);
   }
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    if (line->contains(key) && applies(*line, gpu)) return line->at(key);
-  }
-  return "";
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), [&](const Line& line) {
+    return line.contains(key) && applies(line, gpu);
+  });
+  return last != lines.rend() ? last->at(key) : "";
 }
 
 template <typename T>
@@ -109,7 +111,7 @@ int answer(const Gpu* gpu, const std::string& key, T* out, double factor = 1) {
   std::string value;
   while ((value = setting(gpu, key)) == "hang") usleep(50'000);
   if (value.empty() || value == "absent") return kNotSupported;
-  *out = static_cast<T>(std::stod(value) * factor + 0.5);
+  *out = static_cast<T>(std::round(std::stod(value) * factor));
   return 0;
 }
 
