@@ -3,8 +3,8 @@
 usage: compare_sdpa.py [--lengths 2048,8192] [--rounds N] [--own-cudnn]
 
 It needs PyTorch, and mlbench-sdpa on the PATH. Both sides have bf16 tensors of one layout and
-distribution, clear the L2 cache before each repeat, and take the median of GPU events. Both load
-PyTorch's cuDNN, unless --own-cudnn leaves ours to the one that it finds.
+distribution, rest before each pass, clear the L2 cache before each repeat, and take the median of
+GPU events. Both load PyTorch's cuDNN, unless --own-cudnn leaves ours to the one that it finds.
 """
 
 import argparse
@@ -22,6 +22,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 HEADS, KV_HEADS, DIM, REPEATS = 64, 8, 128, 20
+REST_SECONDS = 0.5
 NOISE = 0.03
 Case = tuple[str, int, str]
 
@@ -32,6 +33,7 @@ def median_ms(work: Callable[[], object]) -> float:
         work()
         torch.cuda.synchronize()
     events = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(REPEATS)]
+    time.sleep(REST_SECONDS)
     torch.cuda._sleep(20_000_000)  # Python gets ahead of the GPU meanwhile.
     for start, stop in events:
         flush.zero_()
@@ -61,7 +63,6 @@ def pytorch_tflops(mask: str, length: int) -> dict[str, float]:
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
         out = forward()
         for direction, work, products in (("forward", forward, 2), ("backward", backward, 5)):
-            time.sleep(0.3)  # Ours rests about so long, while cuDNN builds its plan.
             rates[direction] = 2 * HEADS * pairs * DIM * products / median_ms(work) / 1e9
     return rates
 
@@ -87,7 +88,7 @@ def our_records(lengths: str, own_cudnn: bool) -> list[dict[str, Any]]:
 def main() -> int:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--lengths", default="2048,8192")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--own-cudnn", action="store_true")
     arguments = parser.parse_args()
 

@@ -98,6 +98,7 @@ int main(int argc, char** argv) {
                     "srun -N 4 --ntasks-per-node 8 mlbench-comm --libraries nccl"},
        .add_options = [&](CommandLine& line) { options.add_to(line); },
        .validate = [&] { options.sweeps(); },
-       .run = run},
+       .run = run,
+       .threads = MpiThreads::kSingle},
       argc, argv);
 }

@@ -1,4 +1,5 @@
-mlbench_library(ranks SOURCES cpu_share.cc ranks.cc watchdog.cc USES mllog support MPI::MPI_C)
+mlbench_library(ranks SOURCES cpu_share.cc mpi_start.cc ranks.cc watchdog.cc
+                USES mllog support MPI::MPI_C)
 target_compile_definitions(ranks PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
 if(MLBENCH_TESTS)

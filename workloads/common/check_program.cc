@@ -22,6 +22,7 @@ int check_main(const CheckProgram& program, int argc, char** argv) {
       expect_range("timeout", options.timeout, 0.1, 1e9);
       program.validate();
       if (dry_run) return 0;
+      start_mpi(program.threads);
       return run_ranks(program.name, [&](const Ranks& ranks) {
         Check check(program.name, ranks, options);
         program.run(check);

@@ -8,6 +8,7 @@
 
 #include "support/command_line.h"
 #include "workloads/common/findings.h"
+#include "workloads/common/mpi_start.h"
 #include "workloads/common/nodes.h"
 #include "workloads/common/pattern.h"
 #include "workloads/common/watchdog.h"
@@ -49,6 +50,7 @@ struct CheckProgram {
   /// Throws InputError. It needs neither MPI nor a GPU, and is all that `--dry-run` does.
   std::function<void()> validate = [] {};
   std::function<void(Check&)> run;
+  MpiThreads threads = MpiThreads::kFunneled;
 };
 
 int check_main(const CheckProgram& program, int argc, char** argv);

@@ -11,6 +11,7 @@
 #include "mllog/writer.h"
 #include "support/error.h"
 #include "support/process.h"
+#include "workloads/common/mpi_start.h"
 
 namespace mlbench {
 namespace {
@@ -133,10 +134,7 @@ void abort_ranks(std::string_view program, const std::exception& error) {
 }
 
 int run_ranks(std::string_view program, const std::function<int(const Ranks&)>& body) {
-  // Started alone, Open MPI would fork a daemon that we have no use for.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  int threading = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  start_mpi(MpiThreads::kFunneled);
   const Ranks world = Ranks::world();
   int code = 0;
   try {

@@ -1,5 +1,8 @@
 #include "workloads/sdpa/cuda/benchmark.h"
 
+#include <thread>
+
+#include "support/clock.h"
 #include "support/units.h"
 #include "workloads/common/cuda/device.h"
 #include "workloads/common/median.h"
@@ -14,6 +17,8 @@ namespace {
 constexpr int64_t kFlushBytes = 256 << 20;
 /// The gradients' scales depend on that of the scores' gradient, so it takes two to settle them.
 constexpr int kWarmUps = 3;
+/// Earlier work, such as the last reference, keeps a GPU at its power cap for a moment.
+constexpr Seconds kRest(0.5);
 
 struct Interval {
   cuda::Event start{cuda::Event::Use::kTiming};
@@ -39,6 +44,8 @@ PassResult time_pass(const Problem& problem, Direction direction, Tensors& tenso
   }
   for (const Tensor* output : outputs)  // All ones is NaN in both types.
     cuda::check(cudaMemsetAsync(output->memory.data(), 0xff, output->memory.bytes(), stream));
+
+  std::this_thread::sleep_for(kRest);
 
   // All is queued before any is awaited, so that the host's pace does not count.
   const std::vector<Interval> intervals(repeats);
