@@ -64,7 +64,9 @@ def test_unlucky_seeds_are_no_regression_but_do_not_hide_slower_steps(mlbench):
 
 
 def test_it_shows_what_differs_and_what_ailed_a_side(mlbench):
-    a = side(mlbench, "a", [Trial()], settings={"env.NCCL_ALGO": "Ring"})
+    a = side(
+        mlbench, "a", [Trial()], settings={"env.NCCL_ALGO": "Ring", "params.target_auc": "0.802750"}
+    )
     b = simulate(mlbench, "b", trials=[Trial()], driver="590.1", faults=[Fault("n1", "0", HEAT)])
     result = mlbench.json("compare", a, b)
     assert {tuple(change.values()) for change in result["differences"]} == {

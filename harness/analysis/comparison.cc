@@ -115,7 +115,11 @@ std::vector<ProvenanceChange> changes_between(const Run& a, const Run& b) {
       ProvenanceChange change{area, name};
       if (in_a.contains(name)) change.a = in_a.at(name);
       if (in_b.contains(name)) change.b = in_b.at(name);
-      if (change.a != change.b && ((change.a && change.b) || same_sources))
+      // 0 and 0.0 are one setting, though 12.1 and 12.10 are two versions.
+      const auto number = parse_number(change.a.value_or(""));
+      const bool alike = member == &Provenance::configuration && number &&
+                         number == parse_number(change.b.value_or(""));
+      if (change.a != change.b && !alike && ((change.a && change.b) || same_sources))
         changes.push_back(change);
     }
   }
@@ -131,6 +135,9 @@ void add_notes(const Run& a, const Run& b, Comparison& comparison) {
                                              count_of(std::ssize(run->trials), "trial")));
     }
     if (run->in_progress()) comparison.notes.push_back(fmt::format("{} has not ended.", side));
+  }
+  if (!std::ranges::is_permutation(a.row.caveats, b.row.caveats)) {
+    comparison.notes.emplace_back("Their caveats differ, so they may not have done the same work.");
   }
   if (a.successes() == 1 && b.successes() == 1) {
     comparison.notes.emplace_back(

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "harness/analysis/wording.h"
@@ -95,9 +96,12 @@ Section split_section(const DiagnosedRun& a, const DiagnosedRun& b, const Compar
       {"training", "Training"},
       {"evaluation", "Evaluation"},
       {"convergence", analysis::capitalized(a.run.progress_unit()) + " to converge"}};
+  // Shares say nothing of a gap that is next to nothing, or whose parts mostly cancel.
+  const bool has_share = std::abs(gap) > 0.005 * time->a &&
+                         std::ranges::all_of(comparison.split, [&](const analysis::Cause& part) {
+                           return std::abs(part.seconds) < 2 * std::abs(gap);
+                         });
   for (const analysis::Cause& part : comparison.split) {
-    // Shares of a gap that is next to nothing are all noise.
-    const bool has_share = std::abs(gap) > 0.005 * time->a;
     section.grid.rows.push_back(
         {labels.at(part.name), seconds(part.seconds), has_share ? percent(part.seconds / gap) : "",
          part.interval ? seconds(part.interval->low) + " to " + seconds(part.interval->high) : ""});

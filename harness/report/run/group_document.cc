@@ -86,7 +86,7 @@ Section side_by_side(const Runs& runs) {
                                   !one.findings.empty()});
   }
   section.grid.tidy();
-  section.notes = {"Figures are means over the trials that succeeded."};
+  section.notes = {"Figures are means over the trials that succeeded. Scores are unverified."};
   return section;
 }
 
