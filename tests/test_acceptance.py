@@ -98,7 +98,8 @@ def test_the_suite_passes_on_two_nodes_with_gpu_checks_skipped(cluster, mlbench)
 THROTTLE = """#!/bin/bash
 [[ $SLURMD_NODENAME == n3 ]] || exit 0
 setsid --fork sh -c 'touch "$0.on"; sleep 0.2
-  while kill -STOP $1; do sleep 0.29; kill -CONT $1; sleep 0.01; done' "$0" "$SLURM_TASK_PID" &>/dev/null
+  while kill -STOP $1; do sleep 0.29; kill -CONT $1; sleep 0.01; done
+  ' "$0" "$SLURM_TASK_PID" &>/dev/null
 # Slurm kills our process group as we end, so the loop must have left it by then.
 until [[ -e $0.on ]]; do sleep 0.01; done
 """

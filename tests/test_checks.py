@@ -71,7 +71,8 @@ def test_what_cannot_be_tried_is_a_skip(mlbench):
     suite.write_text(json.dumps({"runs": runs}))
     runs = mlbench.json("submit", suite)["runs"]
     assert [run["state"] for run in runs] == ["skipped"] * 5 + ["succeeded"]
-    for run, reason in zip(runs, ["not installed", "riscv64", "GPU", "two nodes", "nothing to do"]):
+    reasons = ["not installed", "riscv64", "GPU", "two nodes", "nothing to do"]
+    for run, reason in zip(runs[:5], reasons, strict=True):
         assert reason in run["reason"]
     assert len(mlbench.json("list", "--state", "skipped")["runs"]) == 5
     assert "nothing to resume" in mlbench("resume", "latest", code=2).stderr
