@@ -117,9 +117,9 @@ def test_a_gigabyte_with_a_very_long_line_is_checked_and_reported_in_brief(mlben
 
 
 def test_junit_and_markdown_survive_any_text_and_any_number_of_failures(mlbench):
-    line = r"<b a=\"&\"> ]]> ``` | @all \001\033[1m \377 \357\277\276 " + "x" * 300
+    line = r'<b a="&"> ]]> ``` | @all \001\033[1m \377 \357\277\276 ' + "x" * 300
     forbid = {f"<{i}&": "^<b" for i in range(60)}
-    file = mlbench.benchmark(f'printf "{line}\\n"', checks={"forbid": forbid}, params={"i": 0})
+    file = mlbench.benchmark(f"printf '{line}'", checks={"forbid": forbid}, params={"i": 0})
     mlbench("submit", file, "--sweep", "params.i=1,2,3,4,5,6,7,8,`|`", "--max-running", 3, code=1)
 
     junit = mlbench("report", "latest", "--format", "junit", code=None).stdout

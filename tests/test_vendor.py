@@ -135,6 +135,15 @@ def test_the_four_benchmarks_run_in_their_images(on_slurm, shared_data):
 
 
 @pytest.mark.usefixtures("with_apptainer")
+def test_programs_are_sought_in_the_image(anywhere):
+    image = make_image(anywhere.folder / "image")
+    keys = {"container.image": str(image), "container.runtime": "apptainer"}
+    file = anywhere.benchmark("true", checks={"programs": ["/bin/cat", "ls"]}, **keys)
+    run = anywhere.submit(file, code=1)
+    assert run["reason"].endswith(": ls is not installed") and "cat" not in run["reason"]
+
+
+@pytest.mark.usefixtures("with_apptainer")
 def test_a_teams_config_and_batch_script_run_unchanged(on_slurm, cluster, shared_data):
     logs = replayed_logs(shared_data, "llama31_8b")
     from_config = '\nrequire [ "$LR $DGXSYSTEM $MAX_STEPS" = "0.0004 loopback_2x2x1 1200000" ]'

@@ -137,8 +137,7 @@ TEST(Admission, SkipsWhatNoNodeHasAndFailsWhatSomeLack) {
   EXPECT_THAT(titles(checks({lacks}, "optional: true"), Outcome::kSkipped),
               Contains("load lmp@n1"));
   EXPECT_THAT(titles(checks({lacks}, "{}")), ElementsAre("load lmp@n1"));
-  EXPECT_THAT(titles(checks({lacks, has, {"n3"}}, "optional: true")),
-              ElementsAre("load lmp@n1"));
+  EXPECT_THAT(titles(checks({lacks, has, {"n3"}}, "optional: true")), ElementsAre("load lmp@n1"));
   EXPECT_THAT(admit({lacks, has, {"n3"}}, settings_from("{}")).nodes, ElementsAre("n2", "n3"));
   EXPECT_THAT(titles(checks({has}, "{only.accelerator: nvidia/*, gpus_per_node: 8}")),
               ElementsAre("only accelerator@n2"));

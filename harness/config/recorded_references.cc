@@ -90,10 +90,10 @@ Path write_references(const Path& folder, const RecordedReferences& references,
     text += fmt::format("    {}: {:.9g}\n", quoted(name), value);
   }
   const std::string& preset = references.when.at("preset");
-  const Path file = folder / folder_of(references.system) /
-                    as_file_name(fmt::format("{}{}.{:08x}.yaml", references.benchmark,
-                                             preset.empty() ? "" : '.' + preset,
-                                             std::hash<std::string>()(when) >> 32));
+  Path file = folder / folder_of(references.system) /
+              as_file_name(fmt::format("{}{}.{:08x}.yaml", references.benchmark,
+                                       preset.empty() ? "" : '.' + preset,
+                                       std::hash<std::string>()(when) >> 32));
   std::error_code error;
   fs::create_directories(file.parent_path(), error);
   if (error) throw InputError("cannot make {}: {}", file.parent_path().string(), error.message());
