@@ -139,11 +139,22 @@ def test_the_loss_follows_adagrad(mlbench):
 
 def test_criteo_data_make_a_row_for_each_distinct_id(mlbench, shared_data):
     lines = (shared_data / "criteo" / "kaggle_train.tsv").read_text().splitlines()[:1000]
-    (mlbench.folder / "train.txt").write_text("\n".join(lines) + "\n")
-    (run,) = submit(mlbench, {"use_mock_data": "false", "data_dir": mlbench.folder})
+    file = mlbench.folder / "train.txt"
+    file.write_text("\n".join(lines) + "\n")
+    (run,) = submit(mlbench, {"use_mock_data": "false", "data_dir": file})
     ids = {each for line in lines for each in enumerate(line.split("\t")[14:])}
     assert run["trials"][0]["metrics"]["rows"] == 2 * len(ids)
     assert "synthetic data" not in run["caveats"]
+
+
+def test_of_a_bag_of_ids_the_first_is_used(mlbench):
+    words = numpy.full((100, 228), 2, dtype=numpy.int32)
+    words[:, 0] = 1
+    words[:, 14] = numpy.arange(100) % 7
+    words[:, 15] = numpy.arange(100)
+    words.tofile(mlbench.folder / "train_data.bin")
+    log = alone(mlbench, SMALL | {"use_mock_data": "false", "data_dir": "train_data.bin"}).stdout
+    assert stats(log)["rows"] == 2 * (7 + 25)
 
 
 @pytest.mark.parametrize("skew", [0, 1, 1.2])

@@ -52,15 +52,15 @@ int run(const Options& options, const Ranks& ranks) {
   options.validate();
   Watchdog watchdog(kProgram, ranks, Seconds(options.timeout));
   const auto note_progress = [&] { watchdog.note_progress(); };
-  const std::unique_ptr<Samples> samples = open_samples(options);
   const HostShare host = share_of_host(ranks);
+  const std::unique_ptr<Samples> samples = open_samples(options, host.count);
   const int threads = choose_threads(ranks, host);
   log.comment(trim(Forecast(options, *samples, ranks.size(), host.hosts).describe()));
   log.event("seed", options.seed);
   log.event("global_batch_size", int64_t{options.batch_size} * ranks.size());
   log.event(mllog::kProvenanceKey,
             mllog::Object{{"mpi", mpi_version()}, {"compiler", __VERSION__}, {"threads", threads}});
-  if (options.use_mock_data) log.event(mllog::kCaveatKey, "synthetic data");
+  if (samples->is_synthetic()) log.event(mllog::kCaveatKey, "synthetic data");
 
   Model model(options, samples->key_count(), ranks, threads, note_progress);
   log_media(log, ranks, model.medium());

@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
     line.set_action([&] {
       store::expect_range("nodes", nodes, 1, 1e5);
       store::expect_range("nodes x ranks_per_node", 1.0 * nodes * ranks_per_node, 1, 1e5);
-      const auto samples = store::open_samples(options);
+      const auto samples = store::open_samples(options, ranks_per_node);
       std::vector<store::Key> first_sample(samples->columns());
       samples->read(0, first_sample);
       const store::Forecast forecast(options, *samples, nodes * ranks_per_node, nodes);

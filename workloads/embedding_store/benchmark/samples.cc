@@ -4,7 +4,6 @@
 
 #include "support/error.h"
 #include "workloads/dlrm/data/batch_stream.h"
-#include "workloads/dlrm/data/criteo_text.h"
 #include "workloads/dlrm/data/open.h"
 #include "workloads/dlrm/model/random.h"
 
@@ -22,6 +21,7 @@ class MockSamples final : public Samples {
         seed_(options.seed),
         total_mass_(mass_below(static_cast<double>(ids_))) {}
 
+  bool is_synthetic() const override { return true; }
   int columns() const override { return columns_; }
   Key key_count() const override { return columns_ * ids_; }
 
@@ -68,38 +68,24 @@ class MockSamples final : public Samples {
   const double total_mass_;
 };
 
-/// A folder that has one of the usual training files stands for that file.
-Path training_data_in(const Path& place) {
-  for (const char* name : {"train_data.bin", "train.csv", "train.txt", "train.tsv"}) {
-    std::error_code ignored;
-    if (fs::is_regular_file(place / name, ignored)) return place / name;
-  }
-  return place;
-}
-
-dlrm::OpenedData open_criteo(const Path& place) {
+dlrm::OpenedData open_one_hot(const Path& place, int ranks_on_host) {
   std::vector<dlrm::Table> tables = dlrm::ModelSpec::mlperf().tables;
-  // Text has one id in a column, and we want no bags made of it.
-  if (fs::is_regular_file(place) && dlrm::looks_like_text(place)) {
-    for (dlrm::Table& table : tables) table.hot = 1;
-  }
-  return dlrm::open_data(place, {}, tables);
+  for (dlrm::Table& table : tables) table.hot = 1;
+  return dlrm::open_data(place, {}, tables, ranks_on_host);
 }
 
-/// The first id of each bag is the one that the click logs have.
 class CriteoSamples final : public Samples {
  public:
-  explicit CriteoSamples(const Options& options)
-      : data_(open_criteo(training_data_in(options.data_dir))) {
-    int word = dlrm::kFirstIdWord;
+  CriteoSamples(const Options& options, int ranks_on_host)
+      : data_(open_one_hot(options.data_dir, ranks_on_host)) {
     for (const dlrm::Table& table : data_.train->tables()) {
-      columns_.push_back({word, key_count_});
-      word += table.hot;
+      first_keys_.push_back(key_count_);
       key_count_ += table.rows * (options.use_ev_var ? 1 : options.vocabulary_amplify_factor);
     }
   }
 
-  int columns() const override { return static_cast<int>(columns_.size()); }
+  bool is_synthetic() const override { return data_.synthetic; }
+  int columns() const override { return static_cast<int>(first_keys_.size()); }
   Key key_count() const override { return key_count_; }
 
   void read(int64_t first, std::span<Key> keys) const override {
@@ -112,7 +98,8 @@ class CriteoSamples final : public Samples {
       const dlrm::HostBuffer buffer = dlrm::allocate_host_buffer(data.buffer_bytes(count));
       const int32_t* record = data.read(first, count, buffer.get());
       for (int i = 0; i < count; ++i, record += words) {
-        for (const Column& column : columns_) *key++ = column.first_key + record[column.word];
+        const int32_t* id = record + dlrm::kFirstIdWord;
+        for (const Key first_key : first_keys_) *key++ = first_key + *id++;
       }
       first += count;
     }
@@ -123,25 +110,20 @@ class CriteoSamples final : public Samples {
   }
 
  private:
-  struct Column {
-    int word;
-    Key first_key;
-  };
-
   const dlrm::OpenedData data_;
-  std::vector<Column> columns_;
+  std::vector<Key> first_keys_;
   Key key_count_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Samples> open_samples(const Options& options) {
+std::unique_ptr<Samples> open_samples(const Options& options, int ranks_on_host) {
   options.validate();
   std::unique_ptr<Samples> samples;
   if (options.use_mock_data) {
     samples = std::make_unique<MockSamples>(options);
   } else {
-    samples = std::make_unique<CriteoSamples>(options);
+    samples = std::make_unique<CriteoSamples>(options, ranks_on_host);
   }
   // MPI counts the bytes of a message in an int.
   expect_range("batch_size x columns x dim_size",

@@ -12,6 +12,7 @@ class Samples {
  public:
   virtual ~Samples() = default;
 
+  virtual bool is_synthetic() const = 0;
   virtual int columns() const = 0;
   virtual Key key_count() const = 0;
   /// Fills `keys` from sample `first` on. Throws InputError for bad data.
@@ -22,6 +23,6 @@ class Samples {
 };
 
 /// Throws InputError.
-std::unique_ptr<Samples> open_samples(const Options& options);
+std::unique_ptr<Samples> open_samples(const Options& options, int ranks_on_host);
 
 }  // namespace mlbench::store
