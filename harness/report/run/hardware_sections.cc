@@ -238,7 +238,7 @@ std::vector<Section> node_details(const DiagnosedRun& diagnosed, const std::vect
         node_detail({first, last}, overviews, will_be_open ? kMostSlices : slices, diagnosed));
     first = last;
   }
-  std::ranges::stable_partition(nodes, &Section::flagged);
+  std::ranges::stable_sort(nodes, std::greater(), &Section::flagged);
   for (size_t i = 0; i < std::min(kMostOpen, nodes.size()); ++i) {
     if (nodes[i].flagged || nodes.size() <= kMostOpen) nodes[i].fold = Section::Fold::kOpen;
   }
