@@ -86,6 +86,12 @@ def with_field(row, field, value):
     return text(rows)
 
 
+def test_a_point_that_may_separate_thousands_is_pointed_out(mlbench):
+    for value, doubtful in {"10.192": True, "0.192": False, "10.19": False}.items():
+        (mlbench.folder / "day").write_bytes(with_field(2, 4, value))
+        assert (f"field 5 is '{value}'" in mlbench("data", "inspect", "day").stderr) == doubtful
+
+
 BAD_TEXT = {
     "day:1: 39 fields where Criteo text has 40: a label, 13 integers and 26 hex ids; are the": (
         text(row[1:] for row in ROWS)
@@ -98,6 +104,7 @@ BAD_TEXT = {
     "day:3: field 5 is '1,5', not a number": with_field(2, 4, "1,5"),
     "day:3: field 20 is '1.2E+45', not a hex id": with_field(2, 19, "1.2E+45"),
     "day:3: field 20 is '123456789', not a hex id": with_field(2, 19, "123456789"),
+    "day:3: field 20 is 'a?b', not a hex id": with_field(2, 19, "a\0b"),
     "day:41: 3 fields where": text(ROWS) + b"1\t5\t7",
     "day:1: 10 fields where": text([["05db9164"] * 10, *ROWS]),
     "day:40: the file is cut off within its last id": with_field(39, 39, "05db9164")[:-3],

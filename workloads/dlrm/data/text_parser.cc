@@ -1,6 +1,7 @@
 #include "workloads/dlrm/data/text_parser.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cctype>
 #include <cmath>
@@ -20,6 +21,26 @@ const char* skip_numbers(const char* text, int fields, char separator) {
 }
 
 bool is_hex_digit(unsigned char c) { return std::isxdigit(c) != 0; }
+
+/// The start of a field, for a message.
+std::string shown(std::string_view field) {
+  std::string text = fmt::format("{:.20}", field);
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, '?');
+  return text;
+}
+
+/// Counts are whole, so "10.192" may well be ten thousand, from a spreadsheet in another language.
+void warn_of_thousands(std::string_view text, double value, int field) {
+  static std::atomic<bool> warned = false;
+  const bool doubtful = text.size() > 4 && text[text.size() - 4] == '.' && std::abs(value) >= 1 &&
+                        std::abs(value) < 1000 && value != std::trunc(value);
+  if (!doubtful || warned.exchange(true)) return;
+  warn(fmt::format(
+      "field {} is '{}', which is read as a fraction; if the point separates thousands, "
+      "save the file without it",
+      field + 1, shown(text)));
+}
 
 bool repeats_header(const TextFields& fields, const Strings& header) {
   return !header.empty() && fields.size() >= header.size() &&
@@ -106,7 +127,7 @@ void ParsedText::parse_any(std::string_view line, const TextLayout& layout, bool
   const std::string_view label = fields[layout.field_of[0]];
   if (label.empty()) throw InputError("the label is missing");
   front[0] = label_value(label).value_or(-1);
-  if (front[0] < 0) throw InputError("the label is '{:.20}', not 0 or 1", label);
+  if (front[0] < 0) throw InputError("the label is '{}', not 0 or 1", shown(label));
   for (int word = 1; word < kCriteoWords; ++word) {
     const int field = layout.field_of.at(word);
     if (word < kFirstIdWord) {
@@ -114,8 +135,8 @@ void ParsedText::parse_any(std::string_view line, const TextLayout& layout, bool
     } else if (const std::optional<uint32_t> id = id_value(fields[field])) {
       ids_[(word - kFirstIdWord) * capacity_ + rows_] = *id;
     } else {
-      throw InputError("field {} is '{:.20}', not a hex id of up to 8 digits", field + 1,
-                       fields[field]);
+      throw InputError("field {} is '{}', not a hex id of up to 8 digits", field + 1,
+                       shown(fields[field]));
     }
   }
   ++rows_;
@@ -123,11 +144,12 @@ void ParsedText::parse_any(std::string_view line, const TextLayout& layout, bool
 
 int32_t ParsedText::dense_word(std::string_view text, int field) const {
   const std::optional<double> count = count_value(text);
-  if (!count) throw InputError("field {} is '{:.20}', not a number", field + 1, text);
+  if (!count) throw InputError("field {} is '{}', not a number", field + 1, shown(text));
+  warn_of_thousands(text, *count, field);
   if (dense_ == DenseForm::kLogs) return std::bit_cast<int32_t>(dense_log(*count));
   if (*count != std::trunc(*count) || std::abs(*count) > INT32_MAX) {
-    throw InputError("field {} is '{:.20}', but HugeCTR's one-hot records hold 32-bit integers",
-                     field + 1, text);
+    throw InputError("field {} is '{}', but HugeCTR's one-hot records hold 32-bit integers",
+                     field + 1, shown(text));
   }
   return static_cast<int32_t>(*count);
 }
