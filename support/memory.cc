@@ -1,15 +1,51 @@
 #include "support/memory.h"
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace mlbench {
 namespace {
 
-/// The least limit in `file` of a control group and its ancestors.
-void lower_to_limit(const Path& root, Path group, const char* file, int64_t& bytes) {
+/// The two versions of control groups name their files differently.
+struct GroupFiles {
+  const char* folder;
+  const char* limit;
+  const char* usage;
+  std::string_view statistic_prefix;
+};
+
+constexpr GroupFiles kVersion1{"sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                               "memory.usage_in_bytes", "total_"};
+constexpr GroupFiles kVersion2{"sys/fs/cgroup", "memory.max", "memory.current", ""};
+
+std::optional<int64_t> number_in(const Path& file) {
+  return parse_integer(trim(try_read_file(file).value_or("")));
+}
+
+/// Cached files count as a group's usage, but give way.
+int64_t cached_bytes(const Path& group, const GroupFiles& files) {
+  int64_t bytes = 0;
+  const std::string text = try_read_file(group / "memory.stat").value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    const auto words = split(line, ' ');
+    if (!words.front().starts_with(files.statistic_prefix)) continue;
+    const std::string_view name = words.front().substr(files.statistic_prefix.size());
+    if (name == "active_file" || name == "inactive_file")
+      bytes += parse_integer(words.back()).value_or(0);
+  }
+  return bytes;
+}
+
+/// To the least that is left in a control group and its ancestors.
+void lower_to_room(const Path& root, const GroupFiles& files, Path group, int64_t& bytes) {
   for (group = group.relative_path();; group = group.parent_path()) {
-    const auto limit = parse_integer(trim(try_read_file(root / group / file).value_or("")));
-    bytes = std::min(bytes, limit.value_or(bytes));
+    const Path folder = root / files.folder / group;
+    if (const auto limit = number_in(folder / files.limit)) {
+      const int64_t held =
+          number_in(folder / files.usage).value_or(0) - cached_bytes(folder, files);
+      bytes = std::clamp<int64_t>(*limit - std::max<int64_t>(held, 0), 0, bytes);
+    }
     if (group.empty()) return;
   }
 }
@@ -29,18 +65,16 @@ std::optional<HostMemory> read_host_memory(const Path& proc) {
   return HostMemory{*total * 1024, *available * 1024};
 }
 
-std::optional<int64_t> usable_memory_bytes() {
-  const std::optional<HostMemory> host = read_host_memory();
+std::optional<int64_t> usable_memory_bytes(const Path& root) {
+  const std::optional<HostMemory> host = read_host_memory(root / "proc");
   if (!host) return std::nullopt;
   int64_t bytes = host->available;
-  const std::string groups = try_read_file("/proc/self/cgroup").value_or("");
+  const std::string groups = try_read_file(root / "proc/self/cgroup").value_or("");
   for (const std::string_view line : split(groups, '\n')) {
     const auto fields = split(line, ':');  // hierarchy, controllers, path
     if (fields.size() != 3) continue;
-    if (fields[1].empty()) lower_to_limit("/sys/fs/cgroup", fields[2], "memory.max", bytes);
-    if (fields[1] == "memory") {
-      lower_to_limit("/sys/fs/cgroup/memory", fields[2], "memory.limit_in_bytes", bytes);
-    }
+    if (fields[1].empty()) lower_to_room(root, kVersion2, fields[2], bytes);
+    if (fields[1] == "memory") lower_to_room(root, kVersion1, fields[2], bytes);
   }
   return bytes;
 }

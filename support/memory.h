@@ -15,8 +15,8 @@ struct HostMemory {
 
 std::optional<HostMemory> read_host_memory(const Path& proc = "/proc");
 
-/// What this process may still allocate: the host's available memory, or less under the limit of a
-/// control group, which is how Slurm and containers confine a job.
-std::optional<int64_t> usable_memory_bytes();
+/// What this process may still allocate: the host's available memory, or what is left under the
+/// limit of a control group, which is how Slurm and containers confine a job.
+std::optional<int64_t> usable_memory_bytes(const Path& root = "/");
 
 }  // namespace mlbench
