@@ -5,7 +5,7 @@ add_subdirectory(tiers)
 
 # What the trainer and the preflight share. It is free of MPI and CUDA, for login nodes.
 mlbench_library(dlrm_problem SOURCES options.cc placement.cc problem.cc
-                USES dlrm_data dlrm_model embedding_store support)
+                USES dlrm_data dlrm_model embedding_store option_checks support)
 mlbench_program(mlbench-dlrm-preflight SOURCES preflight_main.cc USES dlrm_problem)
 
 if(MLBENCH_TESTS)

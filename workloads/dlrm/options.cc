@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "workloads/common/option_checks.h"
 
 namespace mlbench::dlrm {
 namespace {
@@ -12,9 +13,6 @@ constexpr bool kBuiltWithCuda = true;
 #else
 constexpr bool kBuiltWithCuda = false;
 #endif
-
-using store::expect_choice;
-using store::expect_range;
 
 /// Values too large for an int stay too large, for ModelSpec::validate to refuse.
 int narrowed(int64_t value) { return static_cast<int>(std::clamp<int64_t>(value, -1, INT32_MAX)); }

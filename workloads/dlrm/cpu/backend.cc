@@ -1,7 +1,6 @@
 #include "workloads/dlrm/cpu/backend.h"
 
 #include <omp.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <bit>
@@ -12,6 +11,7 @@
 #include "support/clock.h"
 #include "support/memory.h"
 #include "support/process.h"
+#include "workloads/common/cpu_share.h"
 #include "workloads/dlrm/cpu/dense_net.h"
 #include "workloads/dlrm/cpu/embeddings.h"
 #include "workloads/dlrm/cpu/vector_ops.h"
@@ -174,16 +174,7 @@ class CpuBackend : public Backend {
 class Cpus : public Device {
  public:
   explicit Cpus(const Ranks& ranks) : ranks_(ranks), ranks_on_host_(share_of_host(ranks).count) {
-    // Ranks that are not bound apart have the same CPUs, and must split them.
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    std::string place = host_name();
-    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-      if (CPU_ISSET(cpu, &allowed)) place += ' ' + std::to_string(cpu);
-    }
-    const std::vector<std::string> places = ranks.gather(place);
-    const auto sharers = static_cast<int>(std::count(places.begin(), places.end(), place));
+    const int sharers = ranks_on_same_cpus(ranks);
     shared_ = sharers > omp_get_num_procs();
     if (!environment_variable("OMP_NUM_THREADS"))
       omp_set_num_threads(std::max(omp_get_num_procs() / sharers, 1));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "workloads/dlrm/cpu/vector_ops.h"
+#include "workloads/embedding_store/prefetch.h"
 
 namespace mlbench::dlrm::cpu {
 namespace {
@@ -34,11 +35,6 @@ std::vector<std::span<Byte>> parts_of(const std::vector<Matrix>& matrices) {
   for (const Matrix& matrix : matrices)
     parts.push_back(bytes_of<Byte>(matrix.data, matrix.rows * matrix.stride));
   return parts;
-}
-
-void prefetch_row(const float* row, int dim) {
-  constexpr int kFloatsInCacheLine = 16;
-  for (int i = 0; i < dim; i += kFloatsInCacheLine) __builtin_prefetch(row + i);
 }
 
 void pool_group(const ShardGroup& group, const float* rows, const uint32_t* slots, int dim,
@@ -84,7 +80,7 @@ void for_each_distinct_slot(const ShardGroup& group, const uint32_t* slots, int 
     std::vector<float> sum(dim);
     for (size_t i = 0; i < uses.size(); ++i) {
       if (const size_t ahead = i + kLookAhead; ahead < uses.size()) {
-        prefetch_row(gradient_of(uses[ahead]), dim);
+        store::prefetch(gradient_of(uses[ahead]), dim);
         if (uses[ahead] >> 32 != uses[ahead - 1] >> 32)
           announce(static_cast<int64_t>(uses[ahead] >> 32));
       }
@@ -192,8 +188,8 @@ void Embeddings::exchange_gradients(const Matrix& x0_gradient) {
 
 void Embeddings::update(const Matrix& x0_gradient, float rate) {
   const auto fetch = [&](int64_t slot) {
-    prefetch_row(rows_.data() + slot * dim_, dim_);
-    if (state_.size() > 0) prefetch_row(state_.at(slot * dim_), dim_);
+    store::prefetch(rows_.data() + slot * dim_, dim_);
+    if (state_.size() > 0) store::prefetch(state_.at(slot * dim_), dim_);
   };
   const auto step = [&](int64_t slot, const float* gradient) {
     optimize(rows_.at(slot * dim_), state_.at(slot * dim_), gradient, rate, dim_);
