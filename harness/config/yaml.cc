@@ -1,5 +1,7 @@
 #include "harness/config/yaml.h"
 
+#include <unistd.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -15,7 +17,34 @@ using Kind = YamlNode::Kind;
 
 constexpr size_t kLargestFile = size_t{1} << 20;
 constexpr int kMostValues = 100'000;
+constexpr size_t kMostText = size_t{16} << 20;
 constexpr int kDeepest = 64;
+
+/// What is wrong with a line that was meant as "key: value", or nothing.
+std::string_view slip_in(std::string_view line) {
+  if (line.find("\u00a0") != line.npos)
+    return "it has a no-break space, as text pasted from a web page may";
+  const size_t colon = line.find(':');
+  const bool crowded = colon < line.size() - 1 && line.find_first_of(" \t\r", colon) != colon + 1;
+  return !line.empty() && crowded && line.find(": ") == line.npos ? "put a space after the colon"
+                                                                  : "";
+}
+
+/// A pipe or device has no size to ask for.
+std::string read_within_limit(const Path& path) {
+  const File file = File::open_to_read(path);
+  std::string text(kLargestFile + 1, '\0');
+  size_t size = 0;
+  while (const ssize_t count = read(file.descriptor(), text.data() + size, text.size() - size)) {
+    if (count < 0 && errno != EINTR)
+      throw InputError("cannot read {}: {}", path.string(), errno_text());
+    size += std::max<ssize_t>(count, 0);
+    if (size > kLargestFile)
+      throw InputError("{} is over 1 MiB, too large for a configuration file", path.string());
+  }
+  text.resize(size);
+  return text;
+}
 
 class Converter {
  public:
@@ -30,6 +59,8 @@ class Converter {
       if (documents.size() > 1)
         fail_at(at(documents[1].Mark()), "a second document; use one a file");
       return documents.empty() ? YamlNode{.origin = origin_} : convert(documents[0], 0);
+    } catch (const YAML::DeepRecursion& error) {
+      fail_beyond_limits(at(error.mark));
     } catch (const YAML::Exception& error) {
       fail_at(at(error.mark), fmt::format("bad YAML: {}{}", error.msg, hint(error.mark)));
     }
@@ -49,15 +80,27 @@ class Converter {
     if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != line.npos) {
       return "; indent with spaces, not tabs";
     }
-    return line.find("${") != line.npos ? "; inside [...] or {...}, put \"${...}\" in quotes" : "";
+    if (line.find("${") != line.npos) return "; inside [...] or {...}, put \"${...}\" in quotes";
+    // A key that runs into its value is noticed only on the line after it.
+    for (size_t index = std::max(mark.line - 1, 0);
+         index <= static_cast<size_t>(mark.line) && index < lines.size(); ++index) {
+      const std::string_view slip =
+          trim(lines[index]).starts_with('#') ? "" : slip_in(lines[index]);
+      if (!slip.empty()) return fmt::format("; in line {}, {}", index + 1, slip);
+    }
+    return "";
+  }
+
+  [[noreturn]] static void fail_beyond_limits(const Origin& origin) {
+    fail_at(origin, fmt::format("aliases or nesting go beyond {} values, {} levels or {} MiB",
+                                kMostValues, kDeepest, kMostText >> 20));
   }
 
   YamlNode convert(const YAML::Node& node, int depth) {
     YamlNode result{.origin = at(node.Mark())};
-    if (++values_ > kMostValues || depth > kDeepest) {
-      fail_at(result.origin, fmt::format("aliases or nesting go beyond {} values or {} levels",
-                                         kMostValues, kDeepest));
-    }
+    if (node.IsScalar()) bytes_ += node.Scalar().size();
+    if (++values_ > kMostValues || depth > kDeepest || bytes_ > kMostText)
+      fail_beyond_limits(result.origin);
     if (node.IsScalar()) {
       result.kind = Kind::kScalar;
       result.text = node.Scalar();
@@ -80,6 +123,11 @@ class Converter {
       member.origin = at(entry.first.Mark());
       if (!entry.first.IsScalar()) fail_at(member.origin, "a key must be plain text");
       member.key = entry.first.Scalar();
+      bytes_ += member.key.size();
+      if (const std::string_view slip = slip_in(member.key);
+          !slip.empty() && member.kind == Kind::kEmpty) {
+        fail_at(member.origin, fmt::format("'{}' is no key with a value: {}", member.key, slip));
+      }
       if (member.key == "<<" && member.kind == Kind::kList) {
         merged.insert(merged.end(), member.children.begin(), member.children.end());
       } else if (member.key == "<<") {
@@ -103,6 +151,7 @@ class Converter {
   Origin origin_;
   bool fixed_;
   int values_ = 0;
+  size_t bytes_ = 0;
 };
 
 }  // namespace
@@ -114,10 +163,10 @@ const YamlNode* YamlNode::find(std::string_view name) const {
 }
 
 YamlNode load_yaml(const Path& path) {
-  if (fs::is_regular_file(path) && fs::file_size(path) > kLargestFile) {
-    throw InputError("{} is over 1 MiB, too large for a configuration file", path.string());
-  }
-  return Converter(read_file(path), {path.string(), 1, 1}, false).run();
+  std::string text = read_within_limit(path);
+  // YAML lets a lone CR end a line, but yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
+  return Converter(text, {path.string(), 1, 1}, false).run();
 }
 
 YamlNode parse_yaml(const std::string& text, const Origin& origin) {
