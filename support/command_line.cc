@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/command_description.h"
 #include "support/error.h"
 
 namespace mlbench {
@@ -48,11 +49,41 @@ std::string describe_usage_error(const CLI::App& root, const CLI::ParseError& er
   return fmt::format("{}\nSee '{} --help'.", message, words);
 }
 
+OptionDescription describe_option(const CLI::Option& option) {
+  OptionDescription result{
+      .help = option.get_description(),
+      .required = option.get_required(),
+      .repeats = option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll};
+  for (const std::string& name : option.get_snames()) result.flags.push_back('-' + name);
+  for (const std::string& name : option.get_lnames()) result.flags.push_back("--" + name);
+  if (result.flags.empty()) {
+    result.placeholder = option.get_name(true);
+  } else if (option.get_items_expected_max() > 0) {
+    result.placeholder = option.get_type_name().empty() ? "VALUE" : option.get_type_name();
+  } else {
+    result.repeats = false;
+  }
+  return result;
+}
+
 }  // namespace
 
 struct CommandLine::Root {
   CLI::App app;
   std::map<const CLI::App*, Action> actions;
+  std::map<const CLI::App*, Strings> examples;
+  ValueCompleter completer;
+
+  CommandDescription describe(const CLI::App& command, Strings words) {
+    for (const std::string_view word : split(command.get_name(), ' ')) words.emplace_back(word);
+    CommandDescription result{words, command.get_description(), examples[&command]};
+    for (const CLI::Option* option : command.get_options())
+      result.options.push_back(describe_option(*option));
+    for (const CLI::App* inner : command.get_subcommands({})) {
+      if (!inner->get_group().empty()) result.commands.push_back(describe(*inner, words));
+    }
+    return result;
+  }
 };
 
 CommandLine::CommandLine(const std::string& program, const std::string& summary)
@@ -72,6 +103,7 @@ CommandLine CommandLine::add_subcommand(const std::string& name, const std::stri
 void CommandLine::hide() { app_->group(""); }
 
 void CommandLine::set_examples(const Strings& examples) {
+  root_->examples[app_] = examples;
   const char* heading = examples.size() == 1 ? "Example" : "Examples";
   app_->footer(examples.empty() ? "" : fmt::format("{}:\n  {}", heading, join(examples, "\n  ")));
 }
@@ -148,7 +180,22 @@ void CommandLine::require(const std::string& name) { app_->get_option(name)->req
 
 void CommandLine::set_action(Action action) { root_->actions[app_] = std::move(action); }
 
+void CommandLine::set_completer(ValueCompleter completer) {
+  root_->completer = std::move(completer);
+}
+
 int CommandLine::run(const Strings& arguments) {
+  if (!arguments.empty() && arguments.back() == "--complete") {
+    const Strings typed(arguments.begin(), arguments.end() - 1);
+    for (const std::string& word : complete(root_->describe(*app_, {}), typed, root_->completer))
+      fmt::print("{}\n", word);
+    return 0;
+  }
+  if (arguments.size() == 2 && arguments.front() == "--man-pages") {
+    write_man_pages(root_->describe(*app_, {}), arguments.back());
+    return 0;
+  }
+
   // CLI11 would give "--name=" the next argument as its value, and wants them all reversed.
   Strings words;
   for (const std::string& word : arguments) {

@@ -15,6 +15,8 @@ class App;
 
 namespace mlbench {
 
+struct OptionDescription;
+
 /// A command and its options. It wraps CLI11, whose header is too heavy to include in many files.
 ///
 /// A name is written as in the help: "--size N", "-f,--follow", or "RUN" for a positional argument.
@@ -46,8 +48,13 @@ class CommandLine {
   /// What run() does when this command is the one given.
   void set_action(Action action);
 
+  /// Supplies the values that the shell offers for options, in this command and all below it.
+  void set_completer(
+      std::function<Strings(const OptionDescription&, const Strings& typed)> completer);
+
   /// Parses the arguments after the program's name, and runs the action. Throws InputError on bad
-  /// usage. `--help` and `--version` print and return 0.
+  /// usage. `--help` and `--version` print and return 0. So do `--man-pages DIR`, which the build
+  /// uses, and a last argument of `--complete`, with which shells ask about the word before it.
   int run(const Strings& arguments);
 
  private:

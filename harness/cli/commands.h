@@ -22,6 +22,9 @@ void add_compare(CommandLine& mlbench);
 void add_archive(CommandLine& mlbench);
 void add_serve(CommandLine& mlbench);
 void add_data(CommandLine& mlbench);
+void add_doctor(CommandLine& mlbench);
+void add_system(CommandLine& mlbench);
+void add_schema(CommandLine& mlbench);
 void add_db(CommandLine& mlbench);
 void add_run_job(CommandLine& mlbench);
 

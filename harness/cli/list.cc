@@ -1,6 +1,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/common_options.h"
 #include "harness/job/results.h"
+#include "harness/report/catalog_report.h"
 #include "harness/report/run_json.h"
 #include "harness/report/run_text.h"
 #include "support/error.h"
@@ -9,6 +10,7 @@ namespace mlbench::cli {
 namespace {
 
 struct ListOptions : CommonOptions {
+  std::string what = "runs";
   RunFilter filter;
 };
 
@@ -27,12 +29,31 @@ std::string listing(const ListOptions& options) {
   return runs.empty() ? "" : run_list_text(runs);
 }
 
+std::string catalog_listing(const ListOptions& options) {
+  const std::string& what = options.what;
+  const Strings known = {"runs", "benchmarks", "presets", "suites", "systems"};
+  if (!contains(known, what))
+    throw InputError("cannot list '{}'{}\nKnown: {}", what, did_you_mean(what, known),
+                     join(known, ", "));
+  const std::string kind = what == "presets" ? "benchmark" : what.substr(0, what.size() - 1);
+  const std::string only = kind == "benchmark" ? options.filter.benchmark
+                           : kind == "system"  ? options.filter.system
+                                               : "";
+  const SearchPath search = SearchPath::standard();
+  const std::vector<CatalogEntry> entries =
+      only.empty() ? catalog(kind, search) : std::vector{look_up(kind, only, search)};
+  for (const CatalogEntry& entry : entries) {
+    if (!entry.problem.empty()) warn(entry.problem);
+  }
+  return (options.json ? catalog_json : catalog_text)(what, entries);
+}
+
 int list_command(const ListOptions& options) {
   const std::string& wanted = options.filter.state;
   if (!wanted.empty() && !contains(run_states(), wanted)) {
     throw InputError("--state takes one of {}, not '{}'", join(run_states(), ", "), wanted);
   }
-  fmt::print("{}", listing(options));
+  fmt::print("{}", options.what == "runs" ? listing(options) : catalog_listing(options));
   return 0;
 }
 
@@ -40,8 +61,10 @@ int list_command(const ListOptions& options) {
 
 void add_list(CommandLine& mlbench) {
   CommandLine command = mlbench.add_subcommand(
-      "list", "List runs, oldest first", {"mlbench list --benchmark dlrm_dcnv2 --state failed"});
+      "list", "List runs, oldest first, or what can be submitted",
+      {"mlbench list --benchmark dlrm_dcnv2 --state failed", "mlbench list presets"});
   ListOptions& options = bind_action(command, list_command);
+  command.add_option("WHAT", options.what, "runs, benchmarks, presets, suites or systems");
   command.add_option("--benchmark NAME", options.filter.benchmark, "Only runs of this benchmark");
   command.add_option("--system NAME", options.filter.system, "Only runs on this system");
   command.add_option("--tag TAG", options.filter.tag, "Only runs with this tag");

@@ -1,4 +1,5 @@
 #include "harness/cli/commands.h"
+#include "harness/cli/suggestions.h"
 #include "support/error.h"
 
 int main(int argc, char** argv) {
@@ -6,11 +7,13 @@ int main(int argc, char** argv) {
   using namespace mlbench::cli;
   return report_errors("mlbench", [&] {
     CommandLine line("mlbench", "Runs MLPerf-style training benchmarks and reports time to train.");
-    for (const auto add : {add_submit, add_list, add_status, add_logs, add_wait, add_cancel,
-                           add_resume, add_runtime, add_check, add_import, add_export, add_report,
-                           add_compare, add_archive, add_serve, add_data, add_db, add_run_job}) {
+    for (const auto add :
+         {add_submit,  add_list,  add_status, add_logs,   add_wait,   add_cancel,  add_resume,
+          add_runtime, add_check, add_import, add_export, add_report, add_compare, add_archive,
+          add_serve,   add_data,  add_doctor, add_system, add_schema, add_db,      add_run_job}) {
       add(line);
     }
+    line.set_completer(suggest_values);
     line.set_examples({"mlbench submit dlrm_dcnv2", "mlbench runtime latest"});
     return line.run({argv + 1, argv + argc});
   });

@@ -1,5 +1,6 @@
 mlbench_library(config
-  SOURCES campaign.cc check_keys.cc combinations.cc config_script.cc document.cc origin.cc
+  SOURCES campaign.cc catalog.cc check_keys.cc combinations.cc config_script.cc document.cc
+          json_schema.cc origin.cc
           recorded_references.cc references.cc resolve.cc schema.cc script_layers.cc search_path.cc
           settings.cc telemetry_keys.cc vendor_variables.cc yaml.cc
   USES launchers telemetry support)

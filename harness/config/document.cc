@@ -123,6 +123,8 @@ class Loader {
         if (member.key != "description") add_value(member, member.key, settings, {"description"});
       }
       document.blocks[block.key].overlay(settings);
+      std::string& description = document.block_descriptions[block.key];
+      if (const YamlNode* own = block.find("description")) description = own->text;
     }
   }
 

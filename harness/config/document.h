@@ -15,6 +15,7 @@ struct Document {
   Settings settings;
   /// A benchmark's `presets`, or a system's `benchmarks`.
   std::map<std::string, Settings> blocks;
+  std::map<std::string, std::string> block_descriptions;  ///< One for each block, perhaps empty.
 };
 
 /// `kind` is "system" or "benchmark". Keys and shapes are checked here; values once resolved.

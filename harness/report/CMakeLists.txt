@@ -1,5 +1,5 @@
 mlbench_library(report
-  SOURCES check_report.cc mlperf_json.cc plan_text.cc run_json.cc run_text.cc runtime_report.cc
+  SOURCES catalog_report.cc check_report.cc mlperf_json.cc plan_text.cc run_json.cc run_text.cc runtime_report.cc
           suite_junit.cc suite_markdown.cc suite_parts.cc suite_text.cc table.cc
   USES job mlperf results_db support)
 

@@ -1,0 +1,2 @@
+# What `mlbench doctor` resolves a system against.
+command: [mlbench-probe]

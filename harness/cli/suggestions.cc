@@ -1,0 +1,72 @@
+#include "harness/cli/suggestions.h"
+
+#include <algorithm>
+
+#include "harness/cli/common_options.h"
+#include "harness/config/document.h"
+#include "harness/config/schema.h"
+#include "support/error.h"
+
+namespace mlbench::cli {
+namespace {
+
+/// The benchmark among the words typed so far, or an empty one.
+Document named_benchmark(const Strings& typed, const SearchPath& search) {
+  const Strings known = search.names("benchmark");
+  for (const std::string& word : typed) {
+    if (contains(known, word)) return load_document("benchmark", word, search);
+  }
+  return {};
+}
+
+Strings assignments(const Document& benchmark) {
+  Strings keys = benchmark.settings.keys_in("params");
+  for (const KeySpec& spec : schema()) {
+    if (spec.key.find('*') == std::string_view::npos) keys.emplace_back(spec.key);
+  }
+  for (std::string& key : keys) key += '=';
+  return keys;
+}
+
+Strings runs(const Strings& typed) {
+  CommonOptions options;
+  const auto flag = std::find(typed.begin(), typed.end(), "--results");
+  if (typed.end() - flag > 1) options.results = flag[1];
+  Strings ids = {"latest"};
+  for (const Path& folder : list_folder(options.results_folder())) {
+    if (RunDirectory(folder).has_plan()) ids.push_back(folder.filename());
+  }
+  return ids;
+}
+
+}  // namespace
+
+Strings suggest_values(const OptionDescription& option, const Strings& typed) {
+  const SearchPath search = SearchPath::standard();
+  const std::string& name = option.flags.empty() ? option.placeholder : option.flags.back();
+  Strings values;
+  if (name == "--system") {
+    values = search.names("system");
+  } else if (name == "BENCHMARK" || name == "--benchmark") {
+    values = search.names("benchmark");
+    if (name == "BENCHMARK") append(values, search.names("suite"));
+  } else if (name == "--preset") {
+    for (const auto& [preset, settings] : named_benchmark(typed, search).blocks)
+      values.push_back(preset);
+  } else if (name == "--set" || name == "--sweep") {
+    values = assignments(named_benchmark(typed, search));
+  } else if (option.placeholder == "RUN") {
+    values = runs(typed);
+  } else if (name == "WHAT") {
+    values = {"runs", "benchmarks", "presets", "suites", "systems"};
+  } else if (name == "KIND") {
+    values = {"system", "benchmark", "suite"};
+  } else if (option.placeholder.find('|') != std::string::npos &&
+             option.placeholder == to_lower(option.placeholder)) {
+    for (const std::string_view choice : split(option.placeholder, '|'))
+      values.emplace_back(choice);
+  }
+  return values;
+}
+
+}  // namespace mlbench::cli

@@ -1,0 +1,111 @@
+#include "harness/config/json_schema.h"
+
+#include "harness/config/schema.h"
+#include "support/json.h"
+
+namespace mlbench {
+namespace {
+
+using enum ValueType;
+
+Json of_types(const Strings& types) { return {{"type", types}}; }
+Json scalar() { return of_types({"string", "number", "boolean"}); }
+
+/// A value may also be a reference, or be spelt as text that YAML's own types do not cover.
+Json or_text(const Json& typed, const std::string& pattern) {
+  return {{"anyOf", {typed, {{"type", "string"}, {"pattern", R"(\$\{|)" + pattern}}}}};
+}
+
+Json number(const KeySpec& spec, const char* type, const char* pattern) {
+  return or_text({{"type", type}, {"minimum", spec.minimum}, {"maximum", spec.maximum}}, pattern);
+}
+
+Json value_of(const KeySpec& spec) {
+  switch (spec.type) {
+    case kInteger:
+      return number(spec, "integer", "^[-+]?[0-9]+$");
+    case kNumber:
+      return number(spec, "number", "^[-+]?[0-9.]+([eE][-+]?[0-9]+)?$");
+    case kBoolean:
+      return or_text({{"type", "boolean"}},
+                     "^([Tt]rue|[Ff]alse|[Yy]es|[Nn]o|[Oo]n|[Oo]ff|TRUE|FALSE|YES|NO|ON|OFF)$");
+    case kChoice:
+      return or_text({{"enum", split(spec.choices, ' ')}}, "(?!)");
+    case kAny:
+      return of_types({"string", "number", "boolean", "array", "null"});
+    default:
+      return spec.takes_list() ? of_types({"string", "number", "boolean", "array"}) : scalar();
+  }
+}
+
+/// Dotted keys, as in `slurm.account: hpc`, and merge keys are left for mlbench itself to check.
+Json section() {
+  return {{"type", {"object", "null"}},
+          {"properties", Json::object()},
+          {"patternProperties", {{R"(\.|^<<$)", true}}},
+          {"additionalProperties", false}};
+}
+
+Json settings() {
+  Json root = section();
+  for (const KeySpec& spec : schema()) {
+    Json* node = &root;
+    for (const std::string_view part : split(spec.key, '.')) {
+      if (!node->is_object()) *node = section();
+      node = part == "*" ? &(*node)["additionalProperties"]
+                         : &(*node)["properties"][std::string(part)];
+    }
+    *node = value_of(spec);
+    // No number, time or choice is empty, so this names what the key takes.
+    if (const std::string takes = unmet_expectation(spec, ""); !takes.empty())
+      (*node)["description"] = "Takes " + takes + '.';
+    if (!spec.fallback.empty()) (*node)["default"] = spec.fallback;
+  }
+  return root;
+}
+
+Json document(const char* blocks_key) {
+  Json block = settings();
+  block["properties"]["description"] = scalar();
+  Json root = block;
+  root["properties"]["name"] = scalar();
+  root["properties"]["extends"] = {{"type", "string"},
+                                   {"description", "The name or file that this one is laid over."}};
+  root["properties"][blocks_key] = {{"type", {"object", "null"}}, {"additionalProperties", block}};
+  return root;
+}
+
+Json suite() {
+  const Json keys = settings();
+  const Json entry = {{"type", {"string", "object"}},
+                      {"required", {"benchmark"}},
+                      {"properties",
+                       {{"benchmark", scalar()},
+                        {"preset", scalar()},
+                        {"only", keys["properties"]["only"]},
+                        {"set", keys},
+                        {"sweep", {{"type", "object"}}}}},
+                      {"additionalProperties", false}};
+  return {{"type", "object"},
+          {"required", {"runs"}},
+          {"properties",
+           {{"name", scalar()},
+            {"description", scalar()},
+            {"max_running", {{"type", "integer"}, {"minimum", 1}}},
+            {"runs", {{"type", "array"}, {"minItems", 1}, {"items", entry}}}}},
+          {"additionalProperties", false}};
+}
+
+}  // namespace
+
+std::string json_schema(std::string_view kind) {
+  const Strings kinds = {"system", "benchmark", "suite"};
+  if (!contains(kinds, kind))
+    throw InputError("the kinds of file are {}, not '{}'", join(kinds, ", "), kind);
+  Json root = {{"$schema", "http://json-schema.org/draft-07/schema#"},
+               {"title", fmt::format("An mlbench {}", kind)}};
+  root.update(kind == "suite" ? suite() : document(kind == "system" ? "benchmarks" : "presets"));
+  return to_indented_text(root);
+}
+
+}  // namespace mlbench

@@ -1,0 +1,58 @@
+#include "harness/report/catalog_report.h"
+
+#include "harness/report/table.h"
+#include "support/json.h"
+
+namespace mlbench {
+namespace {
+
+Json presets_json(const CatalogEntry& entry) {
+  Json presets = Json::array();
+  for (const auto& [name, description] : entry.presets) {
+    presets.push_back({{"benchmark", entry.name},
+                       {"name", name},
+                       {"default", name == entry.default_preset},
+                       {"description", description}});
+  }
+  return presets;
+}
+
+}  // namespace
+
+std::string catalog_text(std::string_view plural, const std::vector<CatalogEntry>& entries) {
+  const bool presets = plural == "presets";
+  Table table(presets ? Strings{"Benchmark", "Preset", "Description"}
+                      : Strings{"Name", "Description"});
+  for (const CatalogEntry& entry : entries) {
+    if (!presets) {
+      table.add_row({printable(entry.name),
+                     entry.problem.empty() ? printable(entry.description) : "(cannot be read)"});
+      continue;
+    }
+    for (const auto& [name, description] : entry.presets) {
+      table.add_row({printable(entry.name),
+                     printable(name == entry.default_preset ? name + " (default)" : name),
+                     printable(description)});
+    }
+  }
+  return table.empty() ? "" : table.render();
+}
+
+std::string catalog_json(std::string_view plural, const std::vector<CatalogEntry>& entries) {
+  Json items = Json::array();
+  for (const CatalogEntry& entry : entries) {
+    if (plural == "presets") {
+      for (const Json& preset : presets_json(entry)) items.push_back(preset);
+      continue;
+    }
+    Json item = {{"name", entry.name},
+                 {"file", entry.file.string()},
+                 {"description", entry.description},
+                 {"problem", entry.problem.empty() ? Json() : Json(entry.problem)}};
+    if (plural == "benchmarks") item["presets"] = presets_json(entry);
+    items.push_back(item);
+  }
+  return to_indented_text({{plural, items}});
+}
+
+}  // namespace mlbench

@@ -1,0 +1,63 @@
+#include "harness/site/programs.h"
+
+#include <cstring>
+#include <sstream>
+
+#include "support/error.h"
+
+namespace mlbench::site {
+
+std::string Answer::cause() const {
+  std::string_view first;
+  for (const std::string_view line : split(errors, '\n')) {
+    const size_t mark = line.find("error: ");
+    if (mark != line.npos) return std::string(trim(line.substr(mark + std::strlen("error: "))));
+    // Open MPI frames its messages in lines of dashes.
+    if (first.empty() && !line.starts_with("---")) first = trim(line);
+  }
+  return std::string(first.empty() ? trim(split(trim(output), '\n').front()) : first);
+}
+
+bool is_installed(const std::string& program) {
+  return find_program({.argv = {program}}).has_value();
+}
+
+Answer ask(const Command& command, Seconds patience) {
+  try {
+    const Captured answer = capture(command, patience);
+    const bool mute = !answer.status.ok() && trim(answer.errors + answer.output).empty();
+    return {answer.status.ok(), answer.output, mute ? answer.status.describe() : answer.errors};
+  } catch (const Error& error) {
+    return {.errors = error.what()};
+  }
+}
+
+Answer ask(const Strings& argv) { return ask(Command{.argv = argv}); }
+
+std::optional<std::string> slurm_obstacle() {
+  for (const char* program : {"sinfo", "sbatch", "srun", "scontrol"}) {
+    if (!is_installed(program)) return fmt::format("{} is not on the PATH", program);
+  }
+  const std::optional<std::string> configuration = environment_variable("SLURM_CONF");
+  if (configuration && !try_read_file(*configuration))
+    return fmt::format("SLURM_CONF names {}, which cannot be read", *configuration);
+  return std::nullopt;
+}
+
+Strings slurm_mpi_plugins() {
+  const Answer answer = ask(Strings{"srun", "--mpi=list"});
+  std::istringstream words(replace_all(answer.output + answer.errors, ",", " "));
+  Strings plugins;
+  for (std::string word; answer.ok && words >> word;) {
+    const bool is_plugin = word.starts_with("pmi") || word == "none" || word == "cray_shasta";
+    if (is_plugin && !contains(plugins, word)) plugins.push_back(word);
+  }
+  return plugins;
+}
+
+bool has_pyxis() {
+  return !slurm_obstacle() &&
+         ask(Strings{"srun", "--help"}).output.find("--container-image") != std::string::npos;
+}
+
+}  // namespace mlbench::site

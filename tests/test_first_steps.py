@@ -1,0 +1,155 @@
+"""What a new user meets: system detect, doctor, the catalog and the JSON Schemas."""
+
+import json
+import os
+import shutil
+
+import jsonschema
+import pytest
+import yaml
+from harness import BUILD, ROOT
+
+
+def doctor(mlbench, *options, code=0):
+    checks = mlbench.json("doctor", *options, code=code)["checks"]
+    assert all(bool(one["fix"]) == (one["state"] in ("warning", "failed")) for one in checks)
+    return {one["name"]: one for one in checks}
+
+
+def schema_of(kind):
+    return json.loads((BUILD / "share" / "mlbench" / "schema" / f"{kind}.json").read_text())
+
+
+def test_a_detected_cluster_passes_the_doctor_and_runs_a_job(cluster, mlbench):
+    cluster.connect(mlbench)
+    file = mlbench.folder / ".config" / "mlbench" / "systems" / "site.yaml"
+    mlbench("system", "detect", "-o", file)
+    system = yaml.safe_load(file.read_text())
+    jsonschema.validate(system, schema_of("system"))
+    assert (system["name"], system["launcher"], system["slurm"]["mpi"]) == ("site", "slurm", "pmix")
+    assert "# Up to 4;" in file.read_text()
+    assert "exists" in mlbench("system", "detect", "-o", file, code=2).stderr
+
+    # The private cluster's GPUs are stand-ins.
+    options = ["--system", "site", "--set", "nodes=2", "--set", "gpus_per_node=0"]
+    checks = doctor(mlbench, *options, "--set", "ranks_per_node=1", "--on-nodes")
+    assert {checks[name]["state"] for name in ("Slurm", "PMIx", "MPI")} == {"ok"}
+    assert "joins 2 ranks on 2 nodes" in checks["MPI"]["detail"]
+    assert mlbench.submit(mlbench.benchmark("true"), "--system", "site")["state"] == "succeeded"
+
+
+def test_detect_takes_the_partition_with_most_gpus(mlbench):
+    (mlbench.folder / "no-cluster.conf").touch()
+    kinds = [
+        "cpu*|40|64|2|(null)|infinite",
+        "g: $x|3|112|2|gpu:h100:8(S:0,1),shard:32|2-00:00:00",
+        "g: $x|2|112|2|gpu:h100:8(S:0,1),shard:32|2-00:00:00",
+        "g: $x|1|32|1|gpu:a:1,gpu:b:2|2-00:00:00",
+    ]
+    mlbench.stand_in("sinfo", "cat <<'END'\n" + "\n".join(kinds) + "\nEND")
+    mlbench.stand_in("srun", "echo 'MPI plugin types are... none pmi2'")
+    mlbench.stand_in("scontrol", "echo 'ClusterName = big'")
+    mlbench.stand_in("sacctmgr", "echo physics")
+    text = mlbench("system", "detect").stdout
+    system = yaml.safe_load(text)
+    assert system["slurm"] == {
+        "partition": "g: $x",
+        "account": "physics",
+        "mpi": "pmi2",
+        "exclusive": True,
+    }
+    sizes = [system[key] for key in ("name", "gpus_per_node", "ranks_per_node", "cpus_per_rank")]
+    assert sizes == ["big", 8, 8, 14]
+    assert "Up to 5" in text
+    assert "1 node with 32 CPUs and 3 GPUs" in text
+    on_cpus = yaml.safe_load(mlbench("system", "detect", "--partition", "cpu").stdout)
+    assert (on_cpus["ranks_per_node"], on_cpus["cpus_per_rank"]) == (2, 32)
+    assert "did you mean 'cpu'" in mlbench("system", "detect", "--partition", "cpus", code=2).stderr
+
+
+def test_without_slurm_this_host_is_described_and_healthy(mlbench):
+    mlbench("system", "detect", "-o", "host.yaml")
+    checks = doctor(mlbench, "--system", "host.yaml")
+    assert checks["Slurm"]["state"] == "skipped"
+    assert "joins 2 ranks" in checks["MPI"]["detail"]
+    assert not mlbench.results.exists()
+    assert "SLURM_CONF" in mlbench("system", "detect", "--launcher", "slurm", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "subject", "cause"),
+    [
+        ("slurm.partition=none", "Slurm", "partition"),
+        ("nodes=99", "Slurm", "would refuse"),
+        ("slurm.mpi=pmix_v9", "PMIx", "no --mpi=pmix_v9"),
+        ("slurm.mpi=none", "MPI", "MPI joined 1"),
+        ("container.runtime=pyxis", "containers", "no pyxis"),
+    ],
+)
+def test_the_doctor_names_what_slurm_lacks(cluster, mlbench, setting, subject, cause):
+    check = doctor(cluster.connect(mlbench), "--set", setting, "--on-nodes", code=1)[subject]
+    assert check["state"] == "failed"
+    assert cause in check["detail"]
+
+
+def test_the_doctor_names_what_a_host_lacks(mlbench):
+    mlbench.stand_in("mpirun", "exit 3")
+    (mlbench.folder / "file").touch()
+    options = ["--results", "file/results", "--set", "gpus_per_node=1024"]
+    checks = doctor(mlbench, *options, code=1)
+    assert {checks[name]["state"] for name in ("MPI", "results", "driver")} == {"failed"}
+    assert "SLURM_CONF" in doctor(mlbench, "--system", "loopback", code=1)["Slurm"]["detail"]
+    assert "Fix: see that the mpirun on the PATH" in mlbench("doctor", code=1).stdout
+
+
+def test_the_doctor_names_a_missing_library(mlbench):
+    folder = mlbench.folder / "prefix" / "bin"
+    folder.mkdir(parents=True)
+    os.symlink(BUILD / "share", folder.parent / "share")
+    for program in ("mlbench", "mlbench-probe"):
+        shutil.copy(BUILD / "bin" / program, folder)
+    probe = folder / "mlbench-probe"
+    probe.write_bytes(probe.read_bytes().replace(b"libmpi.so", b"libmpx.so"))
+    mlbench.environment["PATH"] = f"{folder}:{mlbench.environment['PATH']}"
+    assert "mlbench-probe cannot start: libmpx.so" in doctor(mlbench, code=1)["programs"]["detail"]
+
+
+def test_list_shows_what_can_be_submitted(mlbench):
+    own = mlbench.folder / "configs" / "benchmarks"
+    own.mkdir(parents=True)
+    (own / "mine.yaml").write_text("extends: dlrm_sok\ndescription: My own.\npreset: full\n")
+    (own / "broken.yaml").write_text("comand: [x]\n")
+    benchmarks = {one["name"]: one for one in mlbench.json("list", "benchmarks")["benchmarks"]}
+    assert benchmarks["mine"]["description"] == "My own."
+    assert "did you mean 'command'" in benchmarks["broken"]["problem"]
+    assert all(one["description"] for name, one in benchmarks.items() if name != "broken")
+    presets = mlbench("list", "presets", "--benchmark", "mine").stdout
+    assert "full (default)  The published benchmark" in presets
+    assert "dlrm_dcnv2" not in presets
+    assert "acceptance" in mlbench("list", "suites").stdout
+    assert "local" in [one["name"] for one in mlbench.json("list", "systems")["systems"]]
+    assert "did you mean 'systems'" in mlbench("list", "system", code=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["system", "benchmark", "suite"])
+def test_every_shipped_file_fits_its_schema(kind):
+    jsonschema.Draft7Validator.check_schema(schema_of(kind))
+    files = list((ROOT / "configs" / f"{kind}s").rglob("*.yaml"))
+    assert files
+    for file in files:
+        jsonschema.validate(yaml.safe_load(file.read_text()), schema_of(kind))
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        {"node": 2},
+        {"nodes": 0},
+        {"launcher": "pbs"},
+        {"benchmarks": {"b": {"slurm": {"acount": 1}}}},
+    ],
+)
+def test_the_schema_refuses_what_mlbench_does(mlbench, system):
+    assert not jsonschema.Draft7Validator(schema_of("system")).is_valid(system)
+    (mlbench.folder / "bad.yaml").write_text(json.dumps(system))
+    mlbench("submit", mlbench.benchmark("true"), "--system", "bad.yaml", "--dry-run", code=2)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "mllog/value.h"
+#include "workloads/common/ranks.h"
+
+namespace mlbench::probe {
+
+/// The versions of CUDA and NCCL that this program runs with. It needs no GPU.
+mllog::Object gpu_library_versions();
+
+/// Throws Error unless every rank gets a GPU, and NCCL sums over them correctly.
+void try_gpus(const Ranks& ranks, int gpus_per_node);
+
+}  // namespace mlbench::probe
