@@ -22,9 +22,7 @@ if(MLBENCH_TESTS)
   add_subdirectory(tests)
 endif()
 
-# The build tree has the shape of an installation, so programs find their data in one way.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/mlbench)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/mlbench/configs SYMBOLIC)
+include(Install)
 
 message(STATUS "mlbench ${PROJECT_VERSION}")
 message(STATUS "  CUDA back end: ${MLBENCH_CUDA_SUMMARY}")

@@ -7,10 +7,14 @@ function(mlbench_library name)
   target_link_libraries(${name} PUBLIC ${ARG_USES})
 endfunction()
 
+# The commands and the programs that they start are installed; benchmarks and tests are not.
 function(mlbench_program name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE ${ARG_USES})
+  if(name MATCHES "^(mlbench(-|$)|find_runtime$)")
+    install(TARGETS ${name} DESTINATION bin COMPONENT mlbench)
+  endif()
 endfunction()
 
 # With RANKS, the test runs under mpirun once for each count. GPU tests land in tests/gpu, from

@@ -8,6 +8,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# An installation can be moved, and still finds libraries that were not in the usual places.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/mlbench")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Only the workloads gain from -O3, and they ask for it themselves.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")

@@ -1,0 +1,20 @@
+# Copies the libraries that the installed programs need, and that a host may lack, into lib/mlbench.
+# Those that must match the host are left to it, and with them all that only they need.
+
+set(supplied "^ld-linux"
+             "^lib(c|m|mvec|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+|ssl|crypto|curl)\\.so"
+             "^lib(mpi|slurm|nccl|cuda|cudart|cublas|cublasLt|cudnn.*|nvrtc)\\.so")
+set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
+find_program(patchelf patchelf REQUIRED)
+
+file(GLOB programs "${prefix}/bin/mlbench*" "${prefix}/bin/find_runtime")
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} PRE_EXCLUDE_REGEXES ${supplied}
+     RESOLVED_DEPENDENCIES_VAR libraries)
+file(MAKE_DIRECTORY "${prefix}/lib/mlbench")
+foreach(library IN LISTS libraries)
+  cmake_path(GET library FILENAME name)
+  file(COPY_FILE "${library}" "${prefix}/lib/mlbench/${name}")
+  # A program's search path does not reach what its libraries need.
+  execute_process(COMMAND ${patchelf} --set-rpath "$ORIGIN" "${prefix}/lib/mlbench/${name}"
+                  COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
