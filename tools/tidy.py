@@ -14,8 +14,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# From this release on it leaves system headers alone, which more than halves its time.
+TIDY = "clang-tidy-22"
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "mlbench" / "tidy"
+# For omp.h, which Clang has only in a package of its own.
+GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
 
 
 def fingerprint(entry: dict[str, str], setup: bytes) -> str:
@@ -33,8 +37,9 @@ def passes(entry: dict[str, str], build: Path, setup: bytes) -> bool:
     if mark.exists():
         return True
     quiet = ["--quiet", "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"]
+    quiet.append(f"--extra-arg=-idirafter{GCC_HEADERS}")
     result = subprocess.run(
-        ["clang-tidy", "-p", build, *quiet, entry["file"]], capture_output=True, text=True
+        [TIDY, "-p", build, *quiet, entry["file"]], capture_output=True, text=True
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -51,7 +56,7 @@ def main() -> int:
         for entry in json.loads((build / "compile_commands.json").read_text())
         if entry["file"].endswith(".cc") and entry["file"].startswith(prefixes)
     ]
-    version = subprocess.run(["clang-tidy", "--version"], capture_output=True, check=True).stdout
+    version = subprocess.run([TIDY, "--version"], capture_output=True, check=True).stdout
     setup = version + (ROOT / ".clang-tidy").read_bytes()
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
