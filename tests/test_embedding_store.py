@@ -20,6 +20,7 @@ SMALL = {
 }
 # Tables of 500 MB, were they to get that far.
 GROWING = {"batch_size": 1000, "num_steps": 25, "num_mock_cols": 10}
+HUGE = {"prefill": "true", "max_mock_id_amplify": 10**8, "ev_storage_size_gb": 10**6}
 
 
 def flags(params):
@@ -171,6 +172,7 @@ def test_the_preflight_foretells_the_rows(mlbench, skew):
         ({"ev_storage": "ssd", "ev_storage_path": "/no/such"}, "/no/such: No such file"),
         ({"ev_storage_size_gb": 0.01}, "but ev_storage_size_gb is 0.01"),
         ({"ev_cache_size_gb": 90000}, "the run needs 90.0 TB of DRAM"),
+        (HUGE | {"ev_storage": "ssd"}, "the run needs 665.6 TB in ev_storage_path"),
         ({"use_mock_data": "false"}, "data_dir must name"),
         ({"use_mock_data": "false", "data_dir": "/no/such"}, "/no/such"),
         ({"use_ev_var": "false", "ev_storage": "ssd"}, "set use_ev_var and prefill"),

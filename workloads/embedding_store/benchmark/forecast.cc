@@ -5,6 +5,18 @@
 #include "support/units.h"
 
 namespace mlbench::store {
+namespace {
+
+void check_disk(const Path& folder, double needed) {
+  std::error_code error;
+  const fs::space_info space = fs::space(folder, error);
+  // A file system that gives no size has no limit.
+  if (error || space.capacity == 0 || needed <= static_cast<double>(space.available)) return;
+  throw InputError("the run needs {} in ev_storage_path {}, which has {} free",
+                   format_bytes(needed), folder.string(), format_bytes(space.available));
+}
+
+}  // namespace
 
 Forecast::Forecast(const Options& options, const Samples& samples, int ranks, int nodes)
     : options_(options), samples_(samples), ranks_(ranks) {
@@ -28,6 +40,9 @@ void Forecast::check_size() const {
 void Forecast::check_this_host() const {
   const StoreSettings& store = options_.store;
   store.check_folder();
+  // pmem_memkind may need no file.
+  if (!is_upper_bound_ && contains({"pmem_libpmem", "ssd"}, store.storage))
+    check_disk(store.folder(), node_bytes_ - store.cache_size_gb * 1e9);
   const bool rows_in_dram = store.storage == "dram" && !is_upper_bound_;
   const double needed = std::max(store.cache_size_gb * 1e9, rows_in_dram ? node_bytes_ : 0);
   const std::optional<int64_t> usable = usable_memory_bytes();

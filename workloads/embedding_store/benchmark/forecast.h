@@ -11,7 +11,7 @@ class Forecast {
 
   /// Throws InputError if the rows are sure to outgrow ev_storage_size_gb.
   void check_size() const;
-  /// Throws InputError if the folder is of no use here, or DRAM is sure to run out.
+  /// Throws InputError if the folder is of no use here, or it or DRAM is sure to run out.
   void check_this_host() const;
   /// Some lines for people.
   std::string describe() const;
