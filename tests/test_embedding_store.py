@@ -224,6 +224,21 @@ def test_running_out_of_dram_is_an_error(mlbench):
     assert "run out of DRAM" in values(result.stdout, "mlbench_error")[0]
 
 
+def test_so_is_a_control_group_that_other_ranks_have_filled(mlbench):
+    limit, held = 10**12, 10**12 - 10**6
+    (mlbench.folder / "groups" / "memory").mkdir(parents=True)
+    for name, text in {
+        "memory.max": limit,
+        "memory.stat": f"anon {held}",
+        "memory/memory.limit_in_bytes": limit,
+        "memory/memory.stat": f"total_rss {held}",
+    }.items():
+        (mlbench.folder / "groups" / name).write_text(f"{text}\n")
+    wrapper = with_mounts("mount --bind groups /sys/fs/cgroup")
+    result = alone(mlbench, SMALL, code=1, wrapper=wrapper)
+    assert "only 1.0 MB is left" in values(result.stdout, "mlbench_error")[0]
+
+
 def test_a_killed_run_leaves_no_file_and_harms_none(mlbench, on_files):
     folder = on_files["ev_storage_path"]
     (folder / "precious").write_text(ODD_TEXT)

@@ -27,8 +27,8 @@ endif()
 add_subdirectory(benchmark)
 
 mlbench_test(embedding_store_test
-  SOURCES admission_test.cc growing_table_test.cc key_index_test.cc row_store_test.cc
-          storage/cached_storage_test.cc storage/media_test.cc
+  SOURCES admission_test.cc dram_guard_test.cc growing_table_test.cc key_index_test.cc
+          row_store_test.cc storage/cached_storage_test.cc storage/media_test.cc
   USES embedding_store)
 
 # What tools/bench_store.py runs. It is built with the tests, and is no part of an installation.

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <vector>
 
@@ -53,7 +54,17 @@ class Dram final : public Memory {
     return start;
   }
 
+  /// A piece at a time, or ranks that start together would each find room for all of theirs.
   void populate(std::span<std::byte> part) override {
+    constexpr size_t kPiece = 16 * kHugePage;
+    for (size_t done = 0; done < part.size(); done += kPiece)
+      populate_piece(part.subspan(done, std::min(kPiece, part.size() - done)));
+  }
+
+  Medium medium() const override { return {"DRAM"}; }
+
+ private:
+  void populate_piece(std::span<std::byte> part) const {
     claim_dram(std::ssize(part));
     // Where this fails, huge pages still make faults rare.
     if (populate_at_once(part) || huge_pages_) return;
@@ -64,9 +75,6 @@ class Dram final : public Memory {
     if (first < last) map_anonymous(first, last - first, MAP_FIXED | MAP_POPULATE);
   }
 
-  Medium medium() const override { return {"DRAM"}; }
-
- private:
   const bool huge_pages_ = has_huge_pages();
   std::vector<std::span<std::byte>> mappings_;
 };
