@@ -8,11 +8,12 @@
 
 namespace mlbench {
 
-std::vector<StepEnd> run_together(std::vector<LoggedCommand> commands, Seconds limit) {
+std::vector<StepEnd> run_together(const std::vector<LoggedCommand>& commands, Seconds limit) {
   constexpr Seconds kGrace(5);
   std::deque<Process> steps;
-  for (auto& [command, path] : commands) {
-    const File log = File::open_to_append(path);
+  for (const LoggedCommand& logged : commands) {
+    const File log = File::open_to_append(logged.log);
+    Command command = logged.command;
     command.output = command.errors = &log;
     steps.emplace_back(command);
   }

@@ -18,6 +18,6 @@ struct StepEnd {
 
 /// Runs all the commands at once. Those that outlast `limit`, unless it is 0, or a stop signal are
 /// ended. Throws InputError if one cannot be started.
-std::vector<StepEnd> run_together(std::vector<LoggedCommand> commands, Seconds limit);
+std::vector<StepEnd> run_together(const std::vector<LoggedCommand>& commands, Seconds limit);
 
 }  // namespace mlbench
