@@ -155,3 +155,8 @@ def test_a_hung_rank_ends_the_others(mlbench):
 def test_ranks_that_mpi_did_not_join_are_caught(mlbench):
     mlbench.environment["MLBENCH_RANKS"] = "2"
     assert "MPI joined 1" in mlbench(program="mlbench-dlrm", code=1).stderr
+
+
+def test_generated_files_are_marked_as_synthetic(mlbench):
+    mlbench("data", "generate", "-o", "made", "--format", "hugectr", "--rows", 3000)
+    assert "synthetic data" in train(mlbench, TINY | {"data.train": "made"})["caveats"]

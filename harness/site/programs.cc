@@ -1,6 +1,5 @@
 #include "harness/site/programs.h"
 
-#include <cstring>
 #include <sstream>
 
 #include "support/error.h"
@@ -8,14 +7,17 @@
 namespace mlbench::site {
 
 std::string Answer::cause() const {
-  std::string_view first;
-  for (const std::string_view line : split(errors, '\n')) {
-    const size_t mark = line.find("error: ");
-    if (mark != line.npos) return std::string(trim(line.substr(mark + std::strlen("error: "))));
-    // Open MPI frames its messages in lines of dashes.
-    if (first.empty() && !line.starts_with("---")) first = trim(line);
+  // Our own program's words come first: srun's only follow from them, whichever is printed first.
+  for (const std::string_view mark : {"mlbench-probe: error: ", "error: "}) {
+    if (const size_t at = errors.find(mark); at != std::string::npos)
+      return std::string(split(std::string_view(errors).substr(at + mark.size()), '\n').front());
   }
-  return std::string(first.empty() ? trim(split(trim(output), '\n').front()) : first);
+  const std::string all = errors + '\n' + output;
+  for (const std::string_view line : split(all, '\n')) {
+    // Open MPI frames its messages in lines of dashes.
+    if (!trim(line).empty() && !line.starts_with("---")) return std::string(trim(line));
+  }
+  return "it said nothing";
 }
 
 bool is_installed(const std::string& program) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/process.h"
 #include "workloads/dlrm/cpu/backend.h"
 #include "workloads/dlrm/placement.h"
 #include "workloads/dlrm/run_log.h"
@@ -40,6 +41,16 @@ std::optional<int64_t> least_memory(const Ranks& ranks, std::optional<int64_t> f
   return planned;
 }
 
+/// The ranks of a host share its store's sizes by the rows that each may have to put there.
+double share_of_store(const Ranks& ranks, const Placement& placement) {
+  const std::vector<std::string> hosts = ranks.gather(host_name());
+  const auto weight = [&](int rank) { return static_cast<double>(placement.cold_rows(rank) + 1); };
+  double on_host = 0;
+  for (int rank = 0; rank < ranks.size(); ++rank)
+    on_host += hosts[rank] == hosts[ranks.rank()] ? weight(rank) : 0;
+  return weight(ranks.rank()) / on_host;
+}
+
 void log_provenance(const mllog::Writer& log, const Device& device, Precision precision) {
   mllog::Object facts = {{"mpi", mpi_version()},
                          {"compiler", __VERSION__},
@@ -60,8 +71,8 @@ int train(const Options& options, const Ranks& ranks) {
   const bool gpu = device != nullptr;
   if (!gpu) device = open_cpus(ranks);
   const HostShare host = share_of_host(ranks);
-  Resources resources =
-      resources_for(options, ranks.size(), (ranks.size() + host.hosts - 1) / host.hosts, gpu);
+  Resources resources = resources_for(options, problem, ranks.size(),
+                                      (ranks.size() + host.hosts - 1) / host.hosts, gpu);
   resources.bytes_per_rank = least_memory(ranks, device->free_bytes(), resources.bytes_per_rank);
   const Placement placement = place_tables(options, problem.spec, resources);
   BackendSettings settings{.spec = problem.spec,
@@ -71,8 +82,8 @@ int train(const Options& options, const Ranks& ranks) {
                            .freeze_tables = options.freeze_tables,
                            .seed = static_cast<uint64_t>(options.seed)};
   if (!placement.hot_rows.empty()) {
-    settings.tiers = {placement.hot_rows[ranks.rank()], options.store.share(1.0 / host.count),
-                      options.store_threads};
+    settings.tiers = {placement.hot_rows[ranks.rank()],
+                      options.store.share(share_of_store(ranks, placement)), options.store_threads};
   }
 
   log.comment(trim(describe(options, problem, placement, resources)));

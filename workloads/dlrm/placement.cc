@@ -21,7 +21,8 @@ std::string list_shards(const ModelSpec& spec, const std::vector<Shard>& shards)
 
 }  // namespace
 
-Resources resources_for(const Options& options, int ranks, int ranks_per_node, bool gpu) {
+Resources resources_for(const Options& options, const Problem& problem, int ranks,
+                        int ranks_per_node, bool gpu) {
   const bool half_width = gpu && options.precision_on(gpu) == Precision::kBf16;
   std::optional<int64_t> bytes;
   if (gpu && options.gpu_memory_gb > 0) {
@@ -37,7 +38,8 @@ Resources resources_for(const Options& options, int ranks, int ranks_per_node, b
           .activation_bytes = half_width ? 2 : 4,
           .resident_batches = options.resident_batches,
           .bytes_per_rank = bytes,
-          .on_gpus = gpu};
+          .on_gpus = gpu,
+          .eval_samples = problem.eval ? problem.eval->samples() : 0};
 }
 
 Placement place_tables(const Options& options, const ModelSpec& spec, Resources resources) {
@@ -86,8 +88,11 @@ std::string describe(const Options& options, const Problem& problem, const Place
                         plan.ranks > 1 ? list_shards(spec, plan.shards_of(rank)) : "all");
   }
   if (tiered) {
-    text += fmt::format("The other rows go to the {} store, once they are touched\n",
-                        options.store.storage);
+    double bytes = 0;
+    for (int rank = 0; rank < plan.ranks; ++rank)
+      bytes += 1.0 * placement.cold_rows(rank) * spec.row_size() * sizeof(float);
+    text += fmt::format("The other rows go to the {} store once they are touched: at most {}\n",
+                        options.store.storage, format_bytes(bytes));
   } else if (options.has_store()) {
     text += resources.bytes_per_rank ? "The tables fit, so ev_storage is not used\n"
                                      : fmt::format("Rows that do not fit will go to the {} store\n",

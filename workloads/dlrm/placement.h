@@ -9,12 +9,16 @@
 namespace mlbench::dlrm {
 
 /// What the options say of the job's ranks. Only a GPU's memory can be known from them.
-Resources resources_for(const Options& options, int ranks, int ranks_per_node, bool gpu);
+Resources resources_for(const Options& options, const Problem& problem, int ranks,
+                        int ranks_per_node, bool gpu);
 
 /// Where the tables' rows go.
 struct Placement {
   ShardPlan plan;
   std::vector<int64_t> hot_rows;  ///< By rank. Empty if every rank holds all its rows.
+
+  /// The most rows that a rank's store may get.
+  int64_t cold_rows(int rank) const { return plan.rows_of(rank) - hot_rows[rank]; }
 };
 
 /// Uses tiers only if there is a store, and the tables do not fit or `hot_rows_gb` is set. Throws

@@ -21,8 +21,8 @@ int preflight(const Options& options) {
   if (problem.eval) check_both_ends(*problem.eval);
 
   const bool gpu = options.uses_gpus();
-  const Resources resources =
-      resources_for(options, options.nodes * options.ranks_per_node, options.ranks_per_node, gpu);
+  const Resources resources = resources_for(
+      options, problem, options.nodes * options.ranks_per_node, options.ranks_per_node, gpu);
   const Placement placement = place_tables(options, problem.spec, resources);
   fmt::print("{}", describe(options, problem, placement, resources));
   return 0;

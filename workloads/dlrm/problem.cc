@@ -1,6 +1,7 @@
 #include "workloads/dlrm/problem.h"
 
 #include "support/error.h"
+#include "workloads/dlrm/data/criteo.h"
 #include "workloads/dlrm/data/open.h"
 #include "workloads/dlrm/data/synthetic.h"
 #include "workloads/dlrm/model/dense_layout.h"
@@ -8,8 +9,6 @@
 namespace mlbench::dlrm {
 namespace {
 
-constexpr int64_t kMlperfTrainSamples = 4'195'197'692;
-constexpr int64_t kMlperfEvalSamples = 89'137'319;
 constexpr double kMlperfTarget = 0.80275;
 constexpr double kSokTarget = 0.8025;
 
@@ -33,16 +32,20 @@ void generate_data(const Options& options, Problem& problem) {
   problem.format = "synthetic";
   problem.caveats.emplace_back("synthetic data");
   problem.train = make(options.synthetic_eval_samples, options.synthetic_train_samples);
-  if (options.synthetic_eval_samples > 0) problem.eval = make(0, options.synthetic_eval_samples);
+  if (options.synthetic_eval_samples == 0) return;
+  problem.eval = make(0, options.synthetic_eval_samples);
+  require_both_labels(*problem.eval, "the synthetic evaluation set");
 }
 
 void open_files(const Options& options, Problem& problem) {
-  OpenedData data = open_data(options.train, options.eval, problem.spec.tables);
+  OpenedData data =
+      open_data(options.train, options.eval, problem.spec.tables, options.ranks_per_node);
+  if (data.synthetic) problem.caveats.emplace_back("synthetic data");
   problem.format = data.format;
   problem.train = std::move(data.train);
   problem.eval = std::move(data.eval);
-  if (problem.train->samples() != kMlperfTrainSamples || !problem.eval ||
-      problem.eval->samples() != kMlperfEvalSamples) {
+  if (problem.train->samples() != kOfficialTrainRows || !problem.eval ||
+      problem.eval->samples() != kOfficialEvalRows) {
     problem.caveats.emplace_back("not the full MLPerf data");
   }
 }

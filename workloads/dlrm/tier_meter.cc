@@ -1,5 +1,7 @@
 #include "workloads/dlrm/tier_meter.h"
 
+#include <set>
+
 namespace mlbench::dlrm {
 
 TierMeter::TierMeter(Backend& backend, const Ranks& ranks, const ModelSpec& spec)
@@ -8,8 +10,16 @@ TierMeter::TierMeter(Backend& backend, const Ranks& ranks, const ModelSpec& spec
 void TierMeter::log_medium(const mllog::Writer& log) {
   const std::optional<TierReport> report = backend_.report_tiers();
   if (!report) return;
-  log.event(mllog::kProvenanceKey, mllog::Object{{"ev_medium", report->medium.description}});
-  if (!report->medium.caveat.empty()) log.event(mllog::kCaveatKey, report->medium.caveat);
+  const auto distinct = [&](const std::string& own) {
+    const std::vector<std::string> all = ranks_.gather(own);
+    std::set<std::string> texts(all.begin(), all.end());
+    texts.erase("");
+    return Strings(texts.begin(), texts.end());
+  };
+  log.event(mllog::kProvenanceKey,
+            mllog::Object{{"ev_medium", join(distinct(report->medium.description), "; ")}});
+  for (const std::string& caveat : distinct(report->medium.caveat))
+    log.event(mllog::kCaveatKey, caveat);
 }
 
 void TierMeter::begin_stretch() {

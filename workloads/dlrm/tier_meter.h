@@ -12,7 +12,7 @@ class TierMeter {
  public:
   TierMeter(Backend& backend, const Ranks& ranks, const ModelSpec& spec);
 
-  /// Logs what the store's medium really is.
+  /// Logs what the ranks' media really are. Collective.
   void log_medium(const mllog::Writer& log);
   void begin_stretch();
   /// Collective. The rows of a stretch that is not `measured` count for no rate.

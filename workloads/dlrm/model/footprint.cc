@@ -45,6 +45,7 @@ Footprint footprint_of(const ModelSpec& spec, const ShardPlan& plan, const Resou
                        int rank) {
   constexpr int64_t kBytesPerParameter = 14;  // Weight, gradient, state and a 16-bit copy.
   constexpr int64_t kBytesPerKey = 80;        // Records, slots and sort buffers, for two batches.
+  constexpr int64_t kBytesPerScore = 24;      // Logits in buffers that double, and are sorted.
   const DenseLayout layout(spec);
   const int64_t local = resources.local_batch();
 
@@ -61,9 +62,10 @@ Footprint footprint_of(const ModelSpec& spec, const ShardPlan& plan, const Resou
   const int64_t parameters = layout.size + plan.rows_of(kEveryRank) * spec.dim;
   // For training and for evaluation.
   const int64_t resident = 2 * local * resources.resident_batches * record_words(spec.tables) * 4;
+  const int64_t scores = resources.eval_samples / plan.ranks * kBytesPerScore;
   return {.tables = plan.rows_of(rank) * bytes_per_row(spec),
           .working = parameters * kBytesPerParameter + values * resources.activation_bytes +
-                     keys * kBytesPerKey + resident};
+                     keys * kBytesPerKey + resident + scores};
 }
 
 Footprint tiered_footprint_of(const ModelSpec& spec, const ShardPlan& plan,

@@ -24,6 +24,7 @@ struct Resources {
   int resident_batches = 0;
   std::optional<int64_t> bytes_per_rank;  ///< Absent where it is not known.
   bool on_gpus = false;
+  int64_t eval_samples = 0;
 
   /// What to call a rank in messages.
   const char* unit() const { return on_gpus ? "GPU" : "rank"; }

@@ -60,6 +60,18 @@ TEST_P(MlperfPlan, KeepsATableWithinFewNodes) {
 
 INSTANTIATE_TEST_SUITE_P(Ranks, MlperfPlan, testing::Values(4, 7, 8, 16, 64, 128));
 
+TEST(Sharding, HotRowsLeaveRoomForAnEvaluationsScores) {
+  const ShardPlan plan = *plan_shards(kSpec.tables, {});
+  Resources resources = h100s(1);
+  resources.global_batch = 6912;
+  const int64_t without = hot_rows_within_memory(kSpec, plan, resources, 0, 0);
+  resources.eval_samples = 89'137'319;
+  const int64_t with = hot_rows_within_memory(kSpec, plan, resources, 0, 0);
+  EXPECT_GT((without - with) * 1024, 1.4e9);
+  EXPECT_LE(tiered_footprint_of(kSpec, plan, resources, 0, with).total(),
+            *resources.bytes_per_rank);
+}
+
 TEST(Sharding, SaysHowManyGpusAModelNeeds) {
   EXPECT_THAT(input_error_of([] { plan_within_memory(kSpec, h100s(1), 7813); }),
               testing::HasSubstr("take 209.1 GB with their optimiser state, on 1 GPU with 80.0 GB "
