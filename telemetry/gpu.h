@@ -23,8 +23,9 @@ struct Gpu {
 
 /// Power, energy, temperatures, clocks and what holds them down, utilisation and memory.
 std::vector<Sensor> gpu_load_sensors(const Gpu& gpu);
-/// ECC, remapped rows and Xid errors.
+/// ECC errors and remapped rows.
 std::vector<Sensor> gpu_error_sensors(const Gpu& gpu);
+std::vector<Sensor> gpu_xid_sensors(const Gpu& gpu);
 /// Who else is on the GPU.
 std::vector<Sensor> gpu_process_sensors(const Gpu& gpu, const Path& proc);
 /// PCIe and NVLink.

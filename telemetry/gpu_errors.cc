@@ -73,18 +73,21 @@ std::vector<Sensor> gpu_error_sensors(const Gpu& gpu) {
                                             kSinceDriverLoaded);
     };
   };
-  const auto xids = std::make_shared<XidQueue>(gpu);
   return {
       {{"gpu_ecc_corrected_errors", gpu.index, "Memory errors that ECC corrected", true},
        ecc(kCorrected)},
       {{"gpu_ecc_uncorrected_errors", gpu.index, "Memory errors that ECC could not correct", true},
        ecc(kUncorrected)},
       {{"gpu_remapped_rows", gpu.index, "Rows of memory that were replaced by spares", true},
-       [gpu] { return remapped_rows(gpu); }},
-      {{"gpu_xid_errors", gpu.index, "Xid errors since the monitor began", true},
-       [xids] { return xids->count(); }},
-      {{"gpu_last_xid", gpu.index, "Number of the latest Xid error"},
-       [xids] { return xids->last_code(); }}};
+       [gpu] { return remapped_rows(gpu); }}};
+}
+
+std::vector<Sensor> gpu_xid_sensors(const Gpu& gpu) {
+  const auto xids = std::make_shared<XidQueue>(gpu);
+  return {{{"gpu_xid_errors", gpu.index, "Xid errors since the monitor began", true},
+           [xids] { return xids->count(); }},
+          {{"gpu_last_xid", gpu.index, "Number of the latest Xid error"},
+           [xids] { return xids->last_code(); }}};
 }
 
 }  // namespace mlbench::telemetry

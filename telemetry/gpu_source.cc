@@ -60,30 +60,35 @@ Facts driver_facts(const Nvml& nvml) {
           {"driver_cuda", cuda ? fmt::format("{}.{}", *cuda / 1000, *cuda % 1000 / 10) : ""}};
 }
 
-/// Asks nothing of its GPU until it is used, so that one that hangs holds up no other.
-class GpuSource : public Source {
- public:
-  GpuSource(Gpu gpu, Path proc) : gpu_(std::move(gpu)), proc_(std::move(proc)) {}
+/// All that is asked of the GPU itself.
+std::shared_ptr<Source> polled_source(const Gpu& gpu, const Path& proc) {
+  std::vector<Sensor> all;
+  for (const auto& some : {gpu_load_sensors(gpu), gpu_error_sensors(gpu),
+                           gpu_process_sensors(gpu, proc), gpu_link_sensors(gpu)}) {
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return make_source(std::move(all), facts_of(gpu));
+}
 
-  std::vector<Series> series() const override { return sensors().series(); }
-  Facts facts() const override { return facts_of(gpu_); }
-  std::vector<Reading> sample() override { return sensors().sample(); }
+/// Asks nothing of its GPU until it is used, so that one that hangs holds up no other.
+class LazySource : public Source {
+ public:
+  using Make = std::function<std::shared_ptr<Source>()>;
+
+  explicit LazySource(Make make) : make_(std::move(make)) {}
+
+  std::vector<Series> series() const override { return source().series(); }
+  Facts facts() const override { return source().facts(); }
+  std::vector<Reading> sample() override { return source().sample(); }
 
  private:
-  Source& sensors() const {
-    if (sensors_) return *sensors_;
-    std::vector<Sensor> all;
-    for (const auto& some : {gpu_load_sensors(gpu_), gpu_error_sensors(gpu_),
-                             gpu_process_sensors(gpu_, proc_), gpu_link_sensors(gpu_)}) {
-      all.insert(all.end(), some.begin(), some.end());
-    }
-    sensors_ = make_source(std::move(all));
-    return *sensors_;
+  Source& source() const {
+    if (!source_) source_ = make_();
+    return *source_;
   }
 
-  Gpu gpu_;
-  Path proc_;
-  mutable std::shared_ptr<Source> sensors_;
+  Make make_;
+  mutable std::shared_ptr<Source> source_;
 };
 
 std::set<int> indices_of_job(const Nvml& nvml, std::optional<int> gpus) {
@@ -102,8 +107,12 @@ Sources make_gpu_sources(const SourceSettings& settings) {
   const std::vector<Nvml::Device> devices = nvml->devices();
   for (const int index : indices_of_job(*nvml, settings.gpus)) {
     if (index >= std::ssize(devices) || devices[index] == nullptr) continue;
-    sources.push_back(std::make_shared<GpuSource>(Gpu{nvml, devices[index], std::to_string(index)},
-                                                  settings.proc));
+    const Gpu gpu{nvml, devices[index], std::to_string(index)};
+    sources.push_back(std::make_shared<LazySource>(
+        [gpu, proc = settings.proc] { return polled_source(gpu, proc); }));
+    // Apart, as a GPU with an Xid error often stops answering, while the driver's queue does not.
+    sources.push_back(
+        std::make_shared<LazySource>([gpu] { return make_source(gpu_xid_sensors(gpu)); }));
   }
   return sources;
 }

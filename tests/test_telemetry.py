@@ -110,12 +110,15 @@ def test_sensors_that_hang_cost_only_their_own_readings(mlbench):
     scenario = give_gpus(mlbench)
     pids = mlbench.folder / "pids"
     power = f"[ -s {scenario} ] || exec echo 900; sleep 600 | sh -c 'echo $$ >>{pids}; exec cat'"
-    script = f"echo gpu=1 gpu_sm_clock_hertz=hang >>{scenario}; sleep 0.5; {timed('sleep 0.5')}"
+    fault = "gpu=1 gpu_sm_clock_hertz=hang gpu_xid_errors=1 gpu_last_xid=119"
+    script = f"echo {fault} >>{scenario}; sleep 0.5; {timed('sleep 0.5')}"
     telemetry = FAST | {"power_command": power}
     run = mlbench.submit(mlbench.benchmark(script, ranks_per_node=1, telemetry=telemetry))
     rows = {key[1:]: row for key, row in summaries(run).items()}
     assert rows["0", "gpu_power_watts"]["mean"] == 250
-    assert not {"1"} & {device for device, _ in rows} and (None, "node_power_watts") not in rows
+    assert {name for device, name in rows if device == "1"} == {"gpu_xid_errors", "gpu_last_xid"}
+    assert "reported Xid 119" in mlbench("report").stdout
+    assert (None, "node_power_watts") not in rows
     assert not [name for name in run["trials"][0]["metrics"] if name.startswith("energy_g")]
     assert "it took over 4 s" in mlbench("logs", "latest", "--job").stdout
     assert not any(map(is_alive, pids.read_text().split()))
