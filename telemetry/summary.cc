@@ -45,6 +45,12 @@ double growth_within(Window window, const Step& step, Reading rate_after) {
   return step.growth() * inside / (inside + outside);
 }
 
+/// Errors and the like, which have no unit and cannot be shared out.
+bool counts_events(const Series& series) {
+  const std::string& name = series.name;
+  return !name.ends_with("_joules") && !name.ends_with("_bytes") && !name.ends_with("_seconds");
+}
+
 /// Gathers one series over one window.
 class Accumulator {
  public:
@@ -55,7 +61,8 @@ class Accumulator {
     maximum_ = std::max(maximum_, value);
   }
 
-  void add_step(const Step& step, Window window, bool counter, double longest_gap_ms) {
+  void add_step(const Step& step, Window window, const Series& series, double longest_gap_ms) {
+    const bool counter = series.counter;
     if (cut_) total_ += growth_within(window, *std::exchange(cut_, std::nullopt), step.rate());
     const double inside_ms = step.ms_within(window);
     if (inside_ms <= 0) return;
@@ -66,7 +73,7 @@ class Accumulator {
     covered_ms_ += inside_ms;
     if (!counter) {
       total_ += step.to.value * inside_ms / 1000;
-    } else if (whole) {
+    } else if (whole || counts_events(series)) {
       total_ += step.growth();
     } else {
       cut_ = step;
@@ -166,7 +173,7 @@ class Summarizer {
       Accumulator& gathered = column.windows[index];
       if (now.time_ms <= window.end_ms) gathered.add_reading(now.value);
       if (column.last) {
-        gathered.add_step({*column.last, now, column.last_rate}, window, column.series.counter,
+        gathered.add_step({*column.last, now, column.last_rate}, window, column.series,
                           longest_gap_ms_);
       }
     }

@@ -13,7 +13,7 @@ class Samples : public testing::Test {
     const SampleWriter writer(
         file_, {.node = "n1",
                 .clock_offset_ms = 5000,
-                .series = {{"energy", "0", "", true}, {"power", "0"}, {"silent", "0"}}});
+                .series = {{counter_, "0", "", true}, {"power", "0"}, {"silent", "0"}}});
     for (const Sample& sample : samples) {
       writer.append({sample.time_ms + 5000, {sample.readings[0], sample.readings[1], {}}});
     }
@@ -23,6 +23,7 @@ class Samples : public testing::Test {
     return summarize_samples(file_, {window}).windows.front();
   }
 
+  std::string counter_ = "energy_joules";
   ScratchFolder folder_;
   Path file_ = folder_.path() / "n1.csv";
 };
@@ -48,6 +49,14 @@ TEST_F(Samples, GrowthAtAnEdgeGoesToTheSideThatWasBusy) {
           {5000, {2300, {}}},
           {6000, {2400, {}}}});
   EXPECT_DOUBLE_EQ(within({1500, 4500}).at(0).increase.value_or(0), 2100);
+}
+
+TEST_F(Samples, ErrorsAtAnEdgeCountWhole) {
+  counter_ = "gpu_xid_errors";
+  record({{0, {0, {}}}, {1000, {0, {}}}, {2000, {1, {}}}, {3000, {4, {}}}, {4000, {4, {}}}});
+  EXPECT_EQ(within({0, 1250}).at(0).increase, 1);
+  EXPECT_EQ(within({2750, 4000}).at(0).increase, 3);
+  EXPECT_EQ(within({0, 1000}).at(0).increase, 0);
 }
 
 TEST_F(Samples, ALongSilenceIsBridgedOnlyByACounterAndOnlyWithinTheWindow) {
