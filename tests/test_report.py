@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -174,6 +175,15 @@ def test_the_file_names_the_format_and_a_bad_request_is_refused(mlbench):
         (["nothing"], "has no run 'nothing'"),
     ]:
         assert words in mlbench("report", *arguments, code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_a_file_that_the_shell_appends_to_is_not_replaced(mlbench, name):
+    command = (
+        f"echo kept >log; mlbench report {simulate(mlbench, trials=[Trial()])} -o {name} >>log"
+    )
+    subprocess.run(command, shell=True, cwd=mlbench.folder, env=mlbench.environment, check=True)
+    assert (mlbench.folder / "log").read_text().startswith("kept\ndlrm_dcnv2 on simulated")
 
 
 def test_a_run_in_progress_shows_its_samples_so_far(mlbench):

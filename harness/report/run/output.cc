@@ -7,6 +7,14 @@
 #include "support/files.h"
 
 namespace mlbench::report {
+namespace {
+
+/// Behind such a name may be a file that the shell appends to.
+bool names_a_descriptor(std::string_view file) {
+  return file.starts_with("/dev/std") || file.starts_with("/dev/fd/") || file.starts_with("/proc/");
+}
+
+}  // namespace
 
 std::string Output::chosen_format(const Strings& known, bool json) const {
   static const std::map<std::string, std::string> kByExtension = {
@@ -31,7 +39,7 @@ void Output::write(std::string_view report) const {
   }
   try {
     // A pipe or a device must be written to, not replaced; so must what a link points to.
-    if (fs::exists(file) && !fs::is_regular_file(file))
+    if (names_a_descriptor(file) || (fs::exists(file) && !fs::is_regular_file(file)))
       return File::open_to_append(file).write(report);
     write_atomically(fs::weakly_canonical(fs::absolute(file)), report);
   } catch (const std::runtime_error& error) {
