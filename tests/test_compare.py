@@ -2,7 +2,7 @@
 
 import pytest
 from harness import mllog
-from mlperf_logs import DELL_B300, run_log, write_files, write_set
+from mlperf_logs import DELL_B300, line, run_log, write_files, write_set
 from simulation import HEAT, Fault, Trial, simulate
 
 TYCHE = "v5.1/NVIDIA/tyche_ngpu8_ngc25.03_hugectr/dlrm_dcnv2"
@@ -100,6 +100,18 @@ def test_any_metric_can_decide(mlbench):
     mlbench("compare", a, b, "--metric", "rate", "--better", "lower")
     assert "which way is better" in mlbench("compare", a, b, "--metric", "rate", code=2).stderr
     assert "did you mean 'rate'" in mlbench("compare", a, b, "--metric", "rat", code=2).stderr
+
+
+def test_energy_from_power_logs_covers_switches_only_where_they_are_logged(mlbench):
+    node = line("power_measurement_start", 0) + line("power_reading", 1000, 500)
+    for name in ("a", "b"):
+        write_files(write_set(mlbench.folder / name, [1]), {"power/result_0/node_0.txt": node})
+    switch = line("interconnect_power_est", 0, 100)
+    write_files(mlbench.folder / "b", {"power/result_0/sw_0.txt": switch})
+    result = mlbench.json("compare", "a", "b")
+    assert result["a"]["energy_scope"] == "whole nodes"
+    assert result["b"]["energy_scope"] == "whole nodes and switches"
+    assert "energy" not in result["figures"]
 
 
 def test_what_cannot_be_compared_is_refused_with_the_cause(mlbench):

@@ -34,12 +34,14 @@ Trial read_trial(const RunState& state, Attempt attempt, AttemptRow row, const R
 
 /// Takes the widest measure of energy that any trial has, so that all trials' are of one kind.
 void choose_energy(Run& run) {
+  constexpr const char* kWholeNodes = "whole nodes";
   const std::pair<std::string_view, const char*> kScopes[] = {
-      {telemetry::kNodeEnergyMetric, "whole nodes"},
+      {telemetry::kNodeEnergyMetric, kWholeNodes},
       {telemetry::kGpuEnergyMetric, "GPUs only"},
       {telemetry::kCpuEnergyMetric, "CPUs and memory only"}};
+  const bool switches = run.set.energy_covers() == mlperf::kCoversSystem;
   for (const Trial& trial : run.trials) {
-    if (trial.energy_joules) run.energy_scope = "whole nodes and switches";
+    if (trial.energy_joules) run.energy_scope = switches ? "whole nodes and switches" : kWholeNodes;
   }
   for (const auto& [metric, scope] : kScopes) {
     const std::string name(metric);
