@@ -241,6 +241,23 @@ def test_a_job_that_died_keeps_the_errors_of_its_last_moments(mlbench):
     assert "GPU 3 on n2 reported Xid 79 during trial 0" in text
 
 
+def test_what_was_not_sampled_is_not_passed_as_healthy(mlbench):
+    samples = mlbench.results / simulate(mlbench, trials=[Trial(), Trial()]) / "telemetry/0"
+
+    def spots():
+        return " ".join(mlbench("report", "run").stdout.partition("Not examined: ")[2].split())
+
+    assert not spots()
+    lines = (samples / "n2.csv").read_text().splitlines(True)
+    (samples / "n2.csv").write_text("".join(lines[: len(lines) // 2]))
+    assert spots().startswith(
+        "1 node without samples for most of trial 1; 4 GPUs without samples for most of trial 1."
+    )
+    for file in samples.iterdir():
+        file.write_text(file.read_text().replace("gpu_throttle", "gpu_unknown"))
+    assert "throttling, which was not sampled" in spots()
+
+
 def test_the_monitor_and_the_report_agree_on_their_names(mlbench):
     scenario = give_gpus(mlbench)
     faults = (

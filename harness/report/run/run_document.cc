@@ -63,6 +63,43 @@ std::vector<KeyFigure> key_figures(const Run& run) {
   return figures;
 }
 
+/// How often each device's gauges were read in a trial. Xid errors come even from a silent GPU.
+std::vector<int64_t> sample_counts(const std::vector<analysis::Device>& devices, size_t period) {
+  std::vector<int64_t> counts;
+  for (const analysis::Device& device : devices) {
+    int64_t& count = counts.emplace_back(0);
+    for (const auto& [series, periods] : device.readings) {
+      if (series != "gpu_last_xid") count = std::max(count, periods[period].all.count);
+    }
+  }
+  return counts;
+}
+
+int64_t highest(const std::vector<int64_t>& counts) {
+  return counts.empty() ? 0 : std::ranges::max(counts);
+}
+
+/// Of `due` devices, those that are missing or have under half as many samples as another.
+void add_silent(const Run& run, const std::vector<analysis::Device>& devices, int64_t due,
+                const char* noun, Strings& spots) {
+  constexpr int64_t kFewestToTell = 10;
+  std::vector<int> trials;
+  int64_t most_silent = 0;
+  for (size_t period = 0; period < run.trials.size(); ++period) {
+    const std::vector<int64_t> counts = sample_counts(devices, period);
+    const int64_t best = highest(counts);
+    const int64_t chances = std::max(best, highest(sample_counts(run.hardware.nodes, period)));
+    const int64_t heard =
+        std::ranges::count_if(counts, [&](int64_t count) { return 2 * count > best; });
+    if (chances < kFewestToTell || heard >= due) continue;
+    trials.push_back(run.trials[period].index());
+    most_silent = std::max(most_silent, due - heard);
+  }
+  if (trials.empty()) return;
+  spots.push_back(fmt::format("{} without samples for most of {}", count_of(most_silent, noun),
+                              analysis::trial_names(trials)));
+}
+
 /// Silence means health only for what was looked at.
 std::string blind_spots(const Run& run) {
   Strings spots;
@@ -72,6 +109,17 @@ std::string blind_spots(const Run& run) {
     spots.emplace_back("the GPUs, as none was sampled");
   } else if (const int64_t missing = run.row.nodes - std::ssize(run.hardware.nodes); missing > 0) {
     spots.push_back(count_of(missing, "node") + " without samples");
+  } else {
+    add_silent(run, run.hardware.nodes, run.row.nodes, "node", spots);
+    add_silent(run, run.hardware.gpus, run.row.gpus, "GPU", spots);
+  }
+  const auto some_gpu_gave = [&](const char* series) {
+    return std::ranges::any_of(run.hardware.gpus, [&](const analysis::Device& gpu) {
+      return gpu.over_trials(series).count > 0;
+    });
+  };
+  if (some_gpu_gave("gpu_sm_clock_hertz") && !some_gpu_gave("gpu_throttle_thermal")) {
+    spots.emplace_back("throttling, which was not sampled");
   }
   if (run.successes() < 2)
     spots.emplace_back("differences between trials, which takes two that succeeded");
