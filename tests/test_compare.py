@@ -63,6 +63,15 @@ def test_unlucky_seeds_are_no_regression_but_do_not_hide_slower_steps(mlbench):
     assert "the change in speed is sure" in result["notes"][0]
 
 
+def test_slower_steps_that_lucky_seeds_make_up_for_are_pointed_out(mlbench):
+    a = side(mlbench, "a", [Trial(evaluations=n) for n in (13, 15, 17)])
+    lucky = side(mlbench, "b", [Trial(evaluations=n, step_factor=1.1) for n in (13, 14, 15)])
+    result = mlbench.json("compare", a, lucky)
+    assert result["verdict"] == "within_threshold"
+    assert "speed is surely worse" in result["notes"][0]
+    mlbench("compare", a, lucky, "--metric", "training_speed", code=1)
+
+
 def test_it_shows_what_differs_and_what_ailed_a_side(mlbench):
     a = side(
         mlbench, "a", [Trial()], settings={"env.NCCL_ALGO": "Ring", "params.target_auc": "0.802750"}

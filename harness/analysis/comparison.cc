@@ -87,13 +87,23 @@ Outcome judge(const Difference& one, double threshold) {
 /// whole stands if the parts that are sure, by themselves, exceed the threshold in its direction.
 void settle_by_speed(double threshold, Comparison& comparison) {
   Difference& time = comparison.differences[0];
-  if (time.name != kTimeToTrain || time.outcome != Outcome::kUnclear) return;
+  if (time.name != kTimeToTrain || time.outcome == Outcome::kRegression) return;
   double sure = 0;
+  bool may_be_luck = false;
   for (const Cause& part : comparison.split) {
     const bool clear = part.interval && (part.interval->low > 0 || part.interval->high < 0);
     if (clear && part.name != "convergence") sure += part.seconds;
+    may_be_luck |= !clear && part.name == "convergence" && part.seconds < 0;
   }
-  if (std::abs(sure) <= threshold * time.a || (sure > 0) != (time.b > time.a)) return;
+  if (std::abs(sure) <= threshold * time.a) return;
+  if (time.outcome != Outcome::kUnclear || (sure > 0) != (time.b > time.a)) {
+    if (sure < 0 || !may_be_luck) return;
+    comparison.notes.push_back(fmt::format(
+        "B's speed is surely worse, by {} of the time to train. It made up for that by converging "
+        "sooner, which may be the luck of its seeds; --metric training_speed leaves that out.",
+        percent(sure / time.a)));
+    return;
+  }
   time.outcome = sure > 0 ? Outcome::kRegression : Outcome::kImprovement;
   comparison.notes.push_back(fmt::format(
       "The time to train varies too much between seeds to be sure by itself, but the change in "
