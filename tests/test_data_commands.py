@@ -125,6 +125,21 @@ def test_finished_output_is_kept_unless_told_otherwise(mlbench):
     assert "is in the way" in generate(mlbench, "out", "sok", 100, "--overwrite", code=2).stderr
 
 
+def test_data_whose_ids_mean_different_things_are_refused_together(mlbench):
+    def convert(*arguments, code=0):
+        tables = ["--format", "sok", "--table-rows", "sok"]
+        return mlbench("data", "convert", *arguments, *tables, code=code).stderr
+
+    generate(mlbench, "text", "text", 100)
+    for day in (0, 1):
+        convert(f"text/day_{day}.tsv", "-o", f"day_{day}")
+        generate(mlbench, f"seed_{day}", "sok", 100, "--seed", day)
+    convert("day_1", "-o", "copy")
+    for train, other in [("day_0", "day_1"), ("day_0", "copy"), ("seed_0", "seed_1")]:
+        assert "ids do not agree" in convert(train, "--eval", other, "-o", "out", code=2)
+    convert("day_1", "--eval", "copy", "-o", "out")
+
+
 def test_a_copy_that_lost_whole_records_is_noticed(mlbench):
     generate(mlbench, "out", "hugectr", 100)
     os.truncate(mlbench.folder / "out" / "train_data.bin", 50 * 912)

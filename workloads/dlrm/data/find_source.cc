@@ -132,6 +132,13 @@ void merge(DataSource& source, const DataSource& other) {
         "{} and {} have different tables, so their ids do not agree; convert them in one command",
         first, second);
   }
+  if (source.numbering.empty()) source.numbering = other.numbering;
+  if (!other.numbering.empty() && other.numbering != source.numbering) {
+    throw InputError(
+        "{} and {} come from different text or seeds, so their ids do not agree; convert or "
+        "generate them in one command",
+        first, second);
+  }
   source.synthetic |= other.synthetic;
 }
 

@@ -102,7 +102,8 @@ DataSource read_description(const Path& folder) {
     }
     DataSource source{.format = *format,
                       .synthetic = json.at("synthetic").get<bool>(),
-                      .recipe = json.value("recipe", "")};
+                      .recipe = json.value("recipe", ""),
+                      .numbering = json.value("numbering", "")};
     for (const Json& part : json.at("parts")) source.parts.push_back(part_in(part, file));
     if (format != DataFormat::kText)
       source.tables = tables_in(json, "table_rows", "multi_hot", file);
@@ -129,7 +130,8 @@ std::string description_text(const DataSource& source) {
                            {"multi_hot", bag_sizes(source.tables)},
                            {"synthetic", source.synthetic},
                            {"shuffle_seed", source.shuffle_seed},
-                           {"recipe", source.recipe}});
+                           {"recipe", source.recipe},
+                           {"numbering", source.numbering}});
 }
 
 }  // namespace mlbench::dlrm

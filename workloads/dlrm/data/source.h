@@ -43,6 +43,8 @@ struct DataSource {
   /// Of what `mlbench data` wrote: the seed if it shuffled, and a digest of its options and inputs.
   std::optional<uint32_t> shuffle_seed;
   std::string recipe;
+  /// Stands for the text or the seed that gave the ids their meaning. Empty if it is not known.
+  std::string numbering;
 };
 
 /// The rows for each purpose, which follow one another in this order.

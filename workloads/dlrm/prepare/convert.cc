@@ -76,11 +76,13 @@ class Conversion {
         std::max<int64_t>(Bags::bytes_for(tables_, in_use) - spill.memory_bytes, 0);
     workspace.require_space(sizes.total() * bytes_a_row(false) + spilled);
 
-    DataSource output{.format = format_,
-                      .parts = plan_parts(format_, sizes, day_sizes(), workspace.output_folder()),
-                      .tables = tables_,
-                      .synthetic = source_.synthetic,
-                      .shuffle_seed = shuffles_ ? settings_.seed : source_.shuffle_seed};
+    DataSource output{
+        .format = format_,
+        .parts = plan_parts(format_, sizes, day_sizes(), workspace.output_folder()),
+        .tables = tables_,
+        .synthetic = source_.synthetic,
+        .shuffle_seed = shuffles_ ? settings_.seed : source_.shuffle_seed,
+        .numbering = from_text() ? Recipe{.inputs = recipe().inputs}.digest() : source_.numbering};
     const bool keeps_bags = has_bags(rows_->tables());
     const RowFeed feed = order_rows(sizes.train, workspace);
     std::optional<Bags> bags;

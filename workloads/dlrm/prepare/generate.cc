@@ -93,7 +93,8 @@ DataSource generate(const GenerateSettings& settings, const OutputSettings& outp
         .format = output.format,
         .parts = plan_parts(output.format, sizes, day_sizes(sizes.train, settings.days),
                             workspace.output_folder()),
-        .synthetic = true};
+        .synthetic = true,
+        .numbering = fmt::format("seed {}", synthetic.seed)};
     if (text) {
       write_text(written.parts, *samples, workspace);
     } else {
