@@ -121,6 +121,10 @@ def test_finished_output_is_kept_unless_told_otherwise(mlbench):
 
     generate(mlbench, "out", "sok", 100, "--overwrite")
     assert {file.name for file in out.iterdir()} == {"dataset.json", "notes.txt", "test", "train"}
+    (out / "notes.txt").rename(out / "train" / "notes.txt")
+    errors = generate(mlbench, "out", "sok", 100, "--overwrite", code=2).stderr
+    assert "notes.txt is in the way" in errors
+    (out / "train" / "notes.txt").unlink()
     (out / "dataset.json").unlink()
     assert "is in the way" in generate(mlbench, "out", "sok", 100, "--overwrite", code=2).stderr
 
@@ -138,6 +142,22 @@ def test_data_whose_ids_mean_different_things_are_refused_together(mlbench):
     for train, other in [("day_0", "day_1"), ("day_0", "copy"), ("seed_0", "seed_1")]:
         assert "ids do not agree" in convert(train, "--eval", other, "-o", "out", code=2)
     convert("day_1", "--eval", "copy", "-o", "out")
+
+
+def test_output_may_lie_beside_its_text(mlbench):
+    generate(mlbench, "text", "text", 100)
+    for day in (0, 1):
+        (mlbench.folder / "text" / f"day_{day}.tsv").rename(mlbench.folder / f"day_{day}")
+    command = ["data", "convert", "day_0", "day_1", "-o", ".", "--format", "torchrec"]
+    mlbench(*command)
+    assert "already complete" in mlbench(*command).stderr
+    assert mlbench.json("data", "inspect", "day_0")["format"] == "text"
+    assert mlbench.json(*command, "--overwrite", "--seed", 5)["shuffle_seed"] == 5
+    (mlbench.folder / "link").mkdir()
+    for file in mlbench.folder.glob("day_0_*"):
+        (mlbench.folder / "link" / file.name).symlink_to(file)
+    over_itself = ["data", "convert", "link", "-o", ".", "--format", "sok", "--overwrite"]
+    assert "is the input" in mlbench(*over_itself, code=2).stderr
 
 
 def test_a_copy_that_lost_whole_records_is_noticed(mlbench):

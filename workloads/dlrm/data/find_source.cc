@@ -84,7 +84,8 @@ DataSource lone_part(DataFormat format, const Path& path) {
     DataSource source = read_description(folder);
     std::erase_if(source.parts,
                   [&](const SourcePart& part) { return part.path.filename() != path.filename(); });
-    if (source.parts.size() == 1) {
+    // The text day_0 is not the TorchRec day that was written beside it.
+    if (source.parts.size() == 1 && source.format == format) {
       source.parts.front().path = path;
       return source;
     }

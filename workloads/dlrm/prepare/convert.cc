@@ -4,7 +4,6 @@
 
 #include "support/error.h"
 #include "workloads/dlrm/data/find_source.h"
-#include "workloads/dlrm/data/metadata.h"
 #include "workloads/dlrm/prepare/output.h"
 #include "workloads/dlrm/prepare/permutation.h"
 #include "workloads/dlrm/prepare/prepared_input.h"
@@ -32,15 +31,20 @@ std::string stamp_of(DataFormat format, const SourcePart& part) {
 
 void refuse_writing_over_input(const ConvertSettings& settings, const DataSource& source,
                                const Path& folder) {
-  std::vector<Path> at_risk = settings.inputs;
-  at_risk.push_back(settings.eval);
+  std::vector<Path> read = settings.inputs;
+  read.push_back(settings.eval);
   for (const SourcePart& part : source.parts) {
-    if (is_described(folder)) at_risk.push_back(fs::absolute(part.path).parent_path());
+    read.push_back(files_of(source.format, part.path).front());
   }
-  for (const Path& path : at_risk) {
-    if (std::error_code absent; fs::equivalent(path, folder, absent)) {
-      throw InputError("{} is the input; choose another folder for the output", folder.string());
-    }
+  std::vector<Path> written = earlier_output(folder);
+  written.push_back(folder);
+  const auto same = [](const Path& a, const Path& b) {
+    std::error_code absent;
+    return fs::equivalent(a, b, absent);
+  };
+  if (std::find_first_of(read.begin(), read.end(), written.begin(), written.end(), same) !=
+      read.end()) {
+    throw InputError("{} is the input; choose another folder for the output", folder.string());
   }
 }
 

@@ -6,23 +6,12 @@
 #include "support/stop_signal.h"
 #include "workloads/dlrm/data/metadata.h"
 #include "workloads/dlrm/data/open_binary.h"
+#include "workloads/dlrm/data/sok_split.h"
 #include "workloads/dlrm/data/torchrec.h"
 #include "workloads/dlrm/prepare/work_file.h"
 
 namespace mlbench::dlrm::prepare {
 namespace {
-
-/// What an earlier run gave the folder, with the description last.
-std::vector<Path> earlier_output(const Path& folder) {
-  if (!is_described(folder)) return {};
-  std::vector<Path> files;
-  const DataSource earlier = read_description(folder);
-  for (const SourcePart& part : earlier.parts) {
-    for (const Path& file : files_of(earlier.format, part.path)) files.push_back(file);
-  }
-  files.push_back(folder / kDescriptionFile);
-  return files;
-}
 
 bool may_write(DataFormat format, const std::string& name) {
   if (name == kDescriptionFile) return true;
@@ -34,13 +23,18 @@ bool may_write(DataFormat format, const std::string& name) {
 
 void refuse_files_in_the_way(const OutputSettings& settings) {
   const std::vector<Path> ours = earlier_output(settings.folder);
+  const auto refuse = [](const Path& file) {
+    throw InputError(
+        "{} is in the way, and is not finished output of ours; move it or choose another folder",
+        file.string());
+  };
   for (const Path& file : list_folder(settings.folder)) {
-    if (may_write(settings.format, file.filename()) &&
-        std::find(ours.begin(), ours.end(), file) == ours.end()) {
-      throw InputError(
-          "{} is in the way, and is not finished output of ours; move it or choose "
-          "another folder",
-          file.string());
+    if (std::find(ours.begin(), ours.end(), file) == ours.end()) {
+      if (may_write(settings.format, file.filename())) refuse(file);
+    } else if (fs::is_directory(file)) {  // A SOK split, which is removed whole.
+      for (const Path& within : list_folder(file)) {
+        if (!is_sok_file(within)) refuse(within);
+      }
     }
   }
 }
@@ -124,6 +118,17 @@ DataSource produce(const OutputSettings& settings, const Recipe& recipe,
   publish(workspace.output_folder(), folder);
   workspace.remove();
   return read_description(folder);
+}
+
+std::vector<Path> earlier_output(const Path& folder) {
+  if (!is_described(folder)) return {};
+  std::vector<Path> files;
+  const DataSource earlier = read_description(folder);
+  for (const SourcePart& part : earlier.parts) {
+    for (const Path& file : files_of(earlier.format, part.path)) files.push_back(file);
+  }
+  files.push_back(folder / kDescriptionFile);
+  return files;
 }
 
 std::vector<Path> files_of(DataFormat format, const Path& part) {

@@ -13,4 +13,7 @@ DataSource produce(const OutputSettings& settings, const Recipe& recipe,
 /// The files, or the folder, that a part may have.
 std::vector<Path> files_of(DataFormat format, const Path& part);
 
+/// What an earlier run gave the folder, with the description last.
+std::vector<Path> earlier_output(const Path& folder);
+
 }  // namespace mlbench::dlrm::prepare
