@@ -1,5 +1,7 @@
 """Training on each format."""
 
+import shlex
+
 import pytest
 from criteo_numpy import HOT, ONE_HOT, read_text, renumbered, save_day, save_raw, save_sok
 from harness import assignments, log_of, values
@@ -63,6 +65,14 @@ def test_files_that_numpy_wrote_train_to_that_loss_too(mlbench, texts):
         {"data.train": "sok/train", "data.eval": "sok/test"},
     ):
         assert outcome(mlbench, "dlrm_dcnv2", data) == wanted, data
+
+
+@pytest.mark.parametrize("bags", ["--one-hot", "--multi-hot=2" + ",1" * 25], ids=["one", "own"])
+def test_the_command_that_convert_suggests_succeeds(mlbench, texts, bags):
+    options = ["--eval", "eval.tsv", "-o", "my data", "--format", "hugectr", bags]
+    printed = mlbench("data", "convert", "train.tsv", *options).stdout
+    _, *command = shlex.split(printed.partition("To train:")[2])
+    mlbench(*command, "--nexp", 1, "--set", "cpus_per_rank=1")
 
 
 def test_an_evaluation_set_with_one_label_is_refused_before_queueing(mlbench, texts):

@@ -1,5 +1,7 @@
 #include "workloads/dlrm/prepare/report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -48,17 +50,31 @@ std::string skew_text(std::optional<double> skew) {
   return skew ? fmt::format("{:.2f}", *skew) : "-";
 }
 
+/// Only the official set is known to reach a target.
+std::string training_command(const DataSource& output, const Path& folder) {
+  const bool one_hot = output.format != DataFormat::kText && !has_bags(output.tables);
+  std::string command =
+      fmt::format("mlbench submit {} --set {}", one_hot ? "dlrm_sok" : "dlrm_dcnv2",
+                  shell_quote("data.train=" + folder.string()));
+  const std::vector<int> hot = bag_sizes(output.tables);
+  if (has_bags(output.tables) && hot != bag_sizes(ModelSpec::mlperf().tables)) {
+    command += " --set " + shell_quote(fmt::format("params.multi_hot=[{}]", fmt::join(hot, ",")));
+  }
+  const SplitSizes sizes = split_sizes(output.parts);
+  if (!output.synthetic && sizes.train == kOfficialTrainRows && sizes.eval > 0) {
+    return command + (one_hot ? " --preset full" : " --preset mlperf");
+  }
+  return command + " --set params.target_auc=0";
+}
+
 }  // namespace
 
 std::string output_text(const DataSource& output, const Path& folder) {
   std::string text = format_line(output, bag_sizes(output.tables)) + rows_line(output);
-  const bool evaluates = split_sizes(output.parts).eval > 0;
-  if (!evaluates) text += "None are for evaluation; --eval-rows N sets some aside.\n";
-  const bool one_hot = output.format != DataFormat::kText && !has_bags(output.tables);
-  return text + fmt::format("To train:    mlbench submit {} --set {}{}\n",
-                            one_hot ? "dlrm_sok" : "dlrm_dcnv2",
-                            shell_quote("data.train=" + folder.string()),
-                            evaluates ? "" : " --set params.target_auc=0");
+  if (split_sizes(output.parts).eval == 0) {
+    text += "None are for evaluation; --eval-rows N sets some aside.\n";
+  }
+  return text + fmt::format("To train:    {}\n", training_command(output, folder));
 }
 
 std::string inspection_text(const Inspection& inspection) {
