@@ -102,3 +102,11 @@ def test_text_that_cannot_fit_in_memory_is_refused_before_it_is_read(mlbench, te
     errors = refusal(mlbench, "dlrm_dcnv2", texts)
     assert "each rank holds all of Criteo text in memory" in errors
     assert "mlbench data convert" in errors
+
+
+def test_generated_data_stay_marked_as_synthetic_when_converted(mlbench):
+    mlbench("data", "generate", "--rows", 1000, "-o", "text", "--format", "text")
+    mlbench("data", "convert", "text", "-o", "out", "--format", "sok")
+    for data in ("text", "out"):
+        plan = mlbench("submit", "dlrm_sok", "--set", f"data.train={data}", "--dry-run").stdout
+        assert "Caveats: synthetic data" in plan
