@@ -103,6 +103,21 @@ TEST(References, AreSkippedIfAbsentButFailIfTheirMetricIs) {
   EXPECT_EQ(whole.reason, "none here");
 }
 
+TEST(Skips, ExplainWhatALogLacksButHideNoFaultInIt) {
+  const auto outcome_with = [](const std::string& more) {
+    const char* rules =
+        "checks: {require.a: done, forbid.b: ERROR, metrics.m.pattern: 'rate (.+)'}";
+    const std::string skip = record("mlbench_skip", R"({"name": "gpu", "reason": "none here"})");
+    return conclude(evaluate_logs(rules, {skip + more}).checks).outcome;
+  };
+  EXPECT_EQ(outcome_with(""), Outcome::kSkipped);
+  for (const std::string& fault :
+       Strings{"ERROR\n", "rate nan\n", record("mlbench_metric", "{}"),
+               record("mlbench_metric", R"({"name": "e", "value": NaN})")}) {
+    EXPECT_EQ(outcome_with(fault), Outcome::kFailed) << fault;
+  }
+}
+
 TEST(Facts, BlameTheMinorityAndNobodyInATie) {
   const std::string usual = fact("driver", "580") + fact("width", "16", R"(, "gpu": 1)");
   const Strings logs = {usual, fact("driver", "580"), usual, usual + fact("driver", "570")};

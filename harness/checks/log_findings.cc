@@ -35,12 +35,13 @@ class Examiner {
       take_declared_metrics(record, line);
     });
     search();
+    const bool shows_a_fault = has_fault(findings);
     add_declared_metrics(findings);
     std::vector<Check>& checks = findings.checks;
     const auto is_skip = [](const Check& check) { return check.kind == "skip"; };
     const auto skip = std::find_if(checks.begin(), checks.end(), is_skip);
     Check run = check("run", "", step_.outcome, step_.reason);
-    if (!run.failed() && skip != checks.end() && findings.metrics.empty() &&
+    if (!run.failed() && !shows_a_fault && skip != checks.end() && findings.metrics.empty() &&
         findings.facts.empty()) {
       return {{check("run", "", Outcome::kSkipped, skip->detail)}};
     }
@@ -109,6 +110,15 @@ class Examiner {
                           }});
     }
     if (!searches.empty()) search_log(step_.log, searches);
+  }
+
+  /// A skip explains what a log lacks, but nothing wrong that it has.
+  bool has_fault(const Findings& records) const {
+    const auto is_forbidden = [](const Check& one) { return one.kind == "forbid" && one.failed(); };
+    const auto is_flawed = [](const auto& series) { return series.second.flaw.has_value(); };
+    return std::any_of(records.checks.begin(), records.checks.end(), std::mem_fn(&Check::failed)) ||
+           std::any_of(of_patterns_.begin(), of_patterns_.end(), is_forbidden) ||
+           std::any_of(series_.begin(), series_.end(), is_flawed);
   }
 
   void add_declared_metrics(Findings& findings) {
