@@ -129,6 +129,22 @@ TEST(Facts, BlameTheMinorityAndNobodyInATie) {
   EXPECT_THAT(conclude(tie.checks).reason, HasSubstr("'570' on n2, but '580' on n1"));
 }
 
+TEST(Facts, OfTheOtherGpusSettleATieBetweenTwoNodes) {
+  const auto failures = [](const Strings& second_node) {
+    Strings logs(2);
+    for (size_t gpu = 0; gpu < 3; ++gpu) {
+      const std::string place = fmt::format(R"(, "gpu": {})", gpu);
+      logs[0] += fact("width", "16", place);
+      if (gpu < second_node.size()) logs[1] += fact("width", second_node[gpu], place);
+    }
+    return titles(evaluate_logs("{}", logs).checks);
+  };
+  EXPECT_THAT(failures({"16", "8", "16"}), ElementsAre("fact width@n2 GPU 1"));
+  EXPECT_THAT(failures({"16", "16"}), ElementsAre("fact width@n2 GPU 2"));
+  EXPECT_THAT(failures({"8", "8", "8"}),
+              ElementsAre("fact width@GPU 0", "fact width@GPU 1", "fact width@GPU 2"));
+}
+
 TEST(Rules, NameEachKindOfMistake) {
   const std::pair<const char*, const char*> cases[] = {
       {"checks.require.a: '(x'", "no pattern in RE2's syntax: missing )"},

@@ -13,23 +13,26 @@ namespace {
 /// Nothing stands for a fact that a node did not log.
 using Value = std::optional<std::string>;
 using NodesByValue = std::map<Value, Strings>;
+/// How many places of any node have each value of a fact.
+using Census = std::map<Value, size_t>;
 
 std::string quoted(const Value& value) { return value ? '\'' + *value + '\'' : "absent"; }
 
-/// Null if several are as common.
-const NodesByValue::value_type* commonest(const NodesByValue& nodes) {
+/// The nodes' other GPUs settle a tie. Null if several are still as common.
+const NodesByValue::value_type* commonest(const NodesByValue& nodes, const Census& census) {
   const NodesByValue::value_type* best = nullptr;
-  size_t most = 0;
+  std::pair<size_t, size_t> most;
   for (const auto& entry : nodes) {
-    if (entry.second.size() >= most) best = entry.second.size() > most ? &entry : nullptr;
-    most = std::max(most, entry.second.size());
+    const std::pair votes(entry.second.size(), census.at(entry.first));
+    if (votes >= most) best = votes > most ? &entry : nullptr;
+    most = std::max(most, votes);
   }
   return best;
 }
 
 void compare(const std::string& name, std::optional<int> gpu, const NodesByValue& nodes,
-             std::vector<Check>& checks) {
-  const auto* usual = commonest(nodes);
+             const Census& census, std::vector<Check>& checks) {
+  const auto* usual = commonest(nodes, census);
   if (usual == nullptr) {
     Strings sides;
     for (const auto& [value, those] : nodes) {
@@ -56,7 +59,8 @@ void compare(const std::string& name, std::optional<int> gpu, const NodesByValue
 
 std::vector<Check> check_facts(const std::vector<Fact>& facts, const Strings& ignored) {
   std::set<std::string> nodes;
-  std::map<std::pair<std::string, std::optional<int>>, std::map<std::string, std::string>> values;
+  using Subject = std::pair<std::string, std::optional<int>>;
+  std::map<Subject, std::map<std::string, std::string>> values;
   for (const Fact& fact : facts) {
     if (fact.place.node.empty()) continue;
     nodes.insert(fact.place.node);
@@ -65,13 +69,18 @@ std::vector<Check> check_facts(const std::vector<Fact>& facts, const Strings& ig
   }
   if (nodes.size() == 1) return {{"fact", "", Outcome::kSkipped, {}, "one node has no peer"}};
 
-  std::vector<Check> checks;
+  std::map<Subject, NodesByValue> sides;
+  std::map<std::string, Census> censuses;
   for (const auto& [subject, by_node] : values) {
-    NodesByValue by_value;
     for (const std::string& node : nodes) {
-      by_value[by_node.contains(node) ? Value(by_node.at(node)) : std::nullopt].push_back(node);
+      const Value value = by_node.contains(node) ? Value(by_node.at(node)) : std::nullopt;
+      sides[subject][value].push_back(node);
+      ++censuses[subject.first][value];
     }
-    compare(subject.first, subject.second, by_value, checks);
+  }
+  std::vector<Check> checks;
+  for (const auto& [subject, by_value] : sides) {
+    compare(subject.first, subject.second, by_value, censuses.at(subject.first), checks);
   }
   return checks;
 }
