@@ -35,6 +35,12 @@ def test_each_node_runs_alone_and_a_hung_one_fails_only_itself(four_nodes):
         assert f"{node} of 1\n" in log_of(run)
 
 
+def test_a_fault_of_every_node_does_not_hide_the_bad_one(four_nodes, mlbench):
+    result = four_nodes(RATE + "; exit 1", scope="node", checks=METRICS)
+    assert len(failures(result["runs"][0])) == 5 and result["exclude"] == "n3"
+    assert "Every node fails script: suspect the software" in mlbench("status").stdout
+
+
 def test_pairs_run_at_once_and_tell_a_node_from_a_link(four_nodes, mlbench):
     # No rank ends before all four of its round have begun.
     meet = """echo >> began.$SLURMD_NODENAME; round=$(wc -l < began.$SLURMD_NODENAME)

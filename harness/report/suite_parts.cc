@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/checks/metric.h"
 #include "harness/report/table.h"
@@ -45,6 +46,23 @@ std::string links_text(const std::vector<checks::Place>& links) {
   return join(names, ", ");
 }
 
+/// The titles of the checks that each of several nodes failed, and none of their GPUs passed.
+std::set<std::string> failed_everywhere(const std::vector<Check>& checks, int64_t nodes) {
+  std::map<std::string, std::set<std::string>> failing;
+  for (const Check& check : checks) {
+    if (!check.failed() || check.place.node.empty() || check.place.is_link()) continue;
+    failing[check.title()].insert(check.place.node);
+  }
+  for (const Check& check : checks) {
+    if (check.outcome == Outcome::kPassed) failing.erase(check.title());
+  }
+  std::set<std::string> titles;
+  for (const auto& [title, those] : failing) {
+    if (nodes > 1 && std::ssize(those) == nodes) titles.insert(title);
+  }
+  return titles;
+}
+
 }  // namespace
 
 void CheckCounts::add(const RunChecks& run) {
@@ -59,8 +77,11 @@ SuiteSummary::SuiteSummary(const std::vector<RunState>& states) {
     const RunChecks& run = runs.emplace_back(checks_of(state));
     counts.add(run);
     const std::vector<Check>& all = run.findings.checks;
-    std::copy_if(all.begin(), all.end(), std::back_inserter(failures[run.system]),
-                 std::mem_fn(&Check::failed));
+    const auto shared = failed_everywhere(all, state.plan.settings.integer("nodes").value_or(0));
+    if (!shared.empty()) failing_everywhere[run.system].push_back(run.title);
+    std::copy_if(
+        all.begin(), all.end(), std::back_inserter(failures[run.system]),
+        [&](const Check& check) { return check.failed() && !shared.contains(check.title()); });
   }
   has_several_systems = failures.size() > 1;
   for (const auto& [system, failed] : failures) {
@@ -88,9 +109,16 @@ std::string SuiteSummary::headline() const {
 }
 
 Strings SuiteSummary::advice() const {
+  const auto of = [&](const std::string& system) {
+    return has_several_systems ? " of " + system : "";
+  };
   Strings lines;
+  for (const auto& [system, titles] : failing_everywhere) {
+    lines.push_back(fmt::format("Every node{} fails {}: suspect the software or its settings",
+                                of(system), shortened(join(titles, ", "), 200)));
+  }
   for (const auto& [system, bad] : culprits) {
-    const std::string where = has_several_systems ? " of " + system : "";
+    const std::string where = of(system);
     if (!bad.links.empty()) lines.push_back("Bad links" + where + ": " + links_text(bad.links));
     if (bad.nodes.empty()) continue;
     const std::string list = compress_hostlist(bad.nodes);

@@ -23,13 +23,15 @@ struct SuiteSummary {
   CheckCounts counts;
   /// For each system that has any, as two may use the same names.
   std::map<std::string, checks::Culprits> culprits;
+  /// Each system's runs with a check that all nodes failed, which makes none of them a culprit.
+  std::map<std::string, Strings> failing_everywhere;
   bool has_several_systems = false;
 
   /// Whether every run succeeded or was skipped.
   bool passed() const;
   /// "Failed: 6 runs; 40 checks passed, 2 failed, 3 skipped"
   std::string headline() const;
-  /// The bad links and nodes, and the `--exclude` list last.
+  /// What all nodes fail, the bad links and nodes, and the `--exclude` list last.
   Strings advice() const;
 };
 
