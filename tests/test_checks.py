@@ -55,6 +55,27 @@ def test_references_are_recorded_and_hold_for_the_same_parameters_only(mlbench):
     submit(10, "--set", "params.n=[3]")
 
 
+@pytest.mark.parametrize(
+    ("benchmark", "name", "better", "worst"),
+    [
+        ("comm", "mpi_latency", "lower", 250),
+        ("comm", "nccl_bandwidth", "higher", 82),
+        ("node", "data_read", "higher", 55),
+        ("node", "host_to_gpu", "higher", 78),
+    ],
+)
+def test_a_healthy_spread_meets_its_own_references(mlbench, benchmark, name, better, worst):
+    script = "; ".join(
+        mllog("mlbench_metric", value={"name": name, "value": x, "better": better, "node": node})
+        for node, x in {"a": 100, "b": 100, "c": worst}.items()
+    )
+    file = mlbench.benchmark(script, extends=benchmark, preflight=["true"])
+    mlbench.submit(file)
+    mlbench("status", "latest", "--record-references", "configs")
+    outcomes = {check["kind"]: check["outcome"] for check in mlbench.submit(file)["checks"]}
+    assert outcomes["reference"] == "passed"
+
+
 def test_what_cannot_be_tried_is_a_skip(mlbench):
     suite = mlbench.folder / "suite.yaml"
     skips = mllog("mlbench_skip", value={"name": "gpu", "reason": "nothing to do"})

@@ -12,11 +12,12 @@ params:
   seconds: 0.02
   timeout: 120
 
+# A link's latency depends on how many switches it crosses, and its reference is the median of all.
 checks:
   outliers:
-    # A link's latency depends on how many switches it crosses.
     floor: 25%
     floors: {"*latency": 200%}
+  tolerances: {"*latency": 200%, "mpi_*": 20%, nccl_bandwidth: 20%}
 
 presets:
   pairs:

@@ -13,10 +13,11 @@ params:
   read_threads: 4
   timeout: 120
 
+# Nodes compete for a shared file system, and a GPU may be far from its rank's memory.
 checks:
   outliers:
-    # Nodes compete for a shared file system, and a GPU may be far from its rank's memory.
     floors: {data_read: 100%, "*host*": 30%, "*cpu_memory": 25%}
+  tolerances: {data_read: 50%, "*host*": 25%, "*cpu_memory": 20%}
 
 presets:
   burn_in:
