@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from harness import failures, log_of, mllog, states
 from junitparser import JUnitXml
+from simulation import Fault, Trial, simulate
 
 RATE = {"rate": {"pattern": r"(\S+) steps/s", "unit": "steps/s"}}
 
@@ -154,6 +155,23 @@ def test_junit_and_markdown_survive_any_text_and_any_number_of_failures(mlbench)
     assert len(markdown) < 65_536 and "540 failed" in markdown and "Left out" in markdown
     assert markdown.count("```") == 2 * markdown.count("<details")
     assert {row.count("|") for row in markdown.splitlines() if row.startswith("|")} == {9}
+
+
+def test_a_suites_summary_has_all_twenty_figures_of_comm(mlbench):
+    script = "; ".join(
+        mllog("mlbench_metric", value={"name": f"m{i}", "value": 1}) for i in range(20)
+    )
+    assert " m19 " in mlbench("submit", mlbench.benchmark(script), "--sweep", "seed=1,2").stdout
+
+
+def test_status_shows_the_vital_series_and_the_faults_that_occurred(mlbench):
+    xid = Fault("n1", "0", {"gpu_xid_errors": 1}, 1, (0.5, 0.5))
+    run = simulate(mlbench, nodes=2, gpus_per_node=1, trials=[Trial(), Trial()], faults=[xid])
+    lines = [line.split() for line in mlbench("status", run).stdout.splitlines()]
+    rows = {words[0]: words[2:] for words in lines if words[1:2] in (["(mean)"], ["(total)"])}
+    assert rows.pop("gpu_xid_errors") == ["0", "1"]
+    assert "gpu_power_watts" in rows and len(rows) <= 8
+    assert any(words[:1] == ["energy_gpus_joules"] for words in lines)
 
 
 def test_a_literal_seed_variable_is_the_recorded_seed(mlbench):

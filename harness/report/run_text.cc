@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/checks/check.h"
 #include "harness/report/table.h"
@@ -79,10 +80,44 @@ Table trials(const RunRecord& record) {
   return table;
 }
 
+/// The series that are always shown. Energy is among the metrics, and `--json` has all.
+bool is_vital(std::string_view series) {
+  static const Strings kVital = {"gpu_power_watts",       "gpu_temperature_celsius",
+                                 "gpu_sm_clock_hertz",    "gpu_utilization_ratio",
+                                 "gpu_memory_used_bytes", "cpu_utilization_ratio",
+                                 "memory_used_bytes",     "node_power_watts"};
+  return contains(kVital, series);
+}
+
+bool shows_a_fault(const TelemetryRow& row) {
+  static const Strings kFaults = {"*_errors",
+                                  "gpu_throttle_thermal",
+                                  "gpu_throttle_hardware",
+                                  "gpu_throttle_power_brake",
+                                  "gpu_remapped_rows",
+                                  "gpu_pcie_replays",
+                                  "gpu_other_processes",
+                                  "infiniband_send_discards",
+                                  "infiniband_link_*"};
+  return row.increase.value_or(row.mean.value_or(0)) > 0 && checks::matches_any(kFaults, row.name);
+}
+
+std::set<std::string> series_to_show(const RunRecord& record) {
+  std::set<std::string> names;
+  for (const AttemptRow& attempt : record.attempts) {
+    for (const TelemetryRow& row : attempt.telemetry) {
+      if (is_vital(row.name) || shows_a_fault(row)) names.insert(row.name);
+    }
+  }
+  return names;
+}
+
 /// Across nodes and devices, gauges are averaged and counters' growth is summed.
-std::map<std::string, std::optional<double>> figures_of(const AttemptRow& attempt) {
+std::map<std::string, std::optional<double>> figures_of(const AttemptRow& attempt,
+                                                        const std::set<std::string>& series) {
   std::map<std::string, std::vector<double>> values;
   for (const TelemetryRow& row : attempt.telemetry) {
+    if (!series.contains(row.name)) continue;
     if (row.mean) values[row.name + " (mean)"].push_back(*row.mean);
     if (row.increase) values[row.name + " (total)"].push_back(*row.increase);
   }
@@ -99,12 +134,13 @@ std::map<std::string, std::optional<double>> figures_of(const AttemptRow& attemp
 Table figures(const RunRecord& record) {
   constexpr size_t kMostColumns = 10;
   const size_t count = std::min(record.attempts.size(), kMostColumns);
+  const std::set<std::string> series = series_to_show(record);
   Strings headings = {"Trial"};
   std::map<std::string, Strings> rows;
   for (size_t i = 0; i < count; ++i) {
     const AttemptRow& attempt = record.attempts[record.attempts.size() - count + i];
     headings.push_back('>' + trial_name(attempt));
-    for (const auto& [name, value] : figures_of(attempt)) {
+    for (const auto& [name, value] : figures_of(attempt, series)) {
       Strings& row = rows.try_emplace(name, count + 1, "-").first->second;
       row[0] = name;
       row[i + 1] = figure(value);

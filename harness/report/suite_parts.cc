@@ -158,7 +158,7 @@ std::string check_lines(const RunChecks& run) {
 }
 
 std::string metric_lines(const RunChecks& run) {
-  constexpr size_t kMostMetrics = 16;
+  constexpr size_t kMostMetrics = 40;  // As many as sdpa's full preset has.
   const std::vector<checks::Metric> metrics = checks::group_by_name(run.findings.metrics);
   Table table({"Metric", ">Median", "Unit", ">Lowest", ">Highest"});
   for (size_t i = 0; i < std::min(metrics.size(), kMostMetrics); ++i) {
