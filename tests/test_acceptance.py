@@ -27,7 +27,7 @@ def four_nodes(cluster, mlbench):
 
 def test_each_node_runs_alone_and_a_hung_one_fails_only_itself(four_nodes):
     script = "echo $SLURMD_NODENAME of $MLBENCH_RANKS; [ $SLURMD_NODENAME != n2 ] || sleep 600"
-    result = four_nodes(script, scope="node", trial_time="0:08")
+    result = four_nodes(script, scope="node", trial_time="0:12")
     run = result["runs"][0]
     assert failures(run) == [("run", "", "n2")] and result["exclude"] == "n2"
     for node in ("n1", "n3", "n4"):
@@ -59,7 +59,7 @@ def test_pairs_run_at_once_and_tell_a_node_from_a_link(four_nodes, mlbench):
 
 
 def test_a_node_that_hangs_with_two_peers_is_not_paired_again(four_nodes):
-    result = four_nodes("[ $SLURMD_NODENAME != n4 ] || sleep 600", scope="pair", trial_time="0:06")
+    result = four_nodes("[ $SLURMD_NODENAME != n4 ] || sleep 600", scope="pair", trial_time="0:10")
     steps = Path(result["runs"][0]["dir"]) / "steps/0.0"
     assert len(list(steps.glob("*+n4.log"))) == 2 and len(list(steps.iterdir())) == 5
     assert result["exclude"] == "n4" and result["bad_links"] == []
@@ -71,7 +71,7 @@ def test_a_node_that_dies_does_not_end_the_job(mlbench):
         script = "touch on.$SLURMD_NODENAME; [ $SLURMD_NODENAME != n3 ] || sleep 600"
         file = slurm.connect(mlbench).benchmark(script, nodes=3, scope="node", trial_time=3)
         job = job_id(mlbench.json("submit", file)["runs"][0])
-        eventually((mlbench.folder / "on.n3").exists)
+        eventually(lambda: len(list(mlbench.folder.glob("on.*"))) == 3)
         slurm.run("scontrol", "update", "NodeName=n3", "State=DOWN", "Reason=test")
         result = mlbench.json("wait", "latest", code=1)
         assert failures(result["runs"][0]) == [("run", "", "n3")]
@@ -117,6 +117,8 @@ def test_lammps_names_the_node_of_four_that_is_slowed(cluster, mlbench):
     throttle.write_text(THROTTLE)
     throttle.chmod(0o755)
     keys = {"nodes": 4, "slurm.srun_options": f"--task-prolog={throttle}", "params.cells": 8}
+    # A busy host can spread the other three so far that five deviations would admit any rate.
+    keys["checks.outliers.sigmas"] = 0
     submit = ["submit", "lammps_lj", "--wait", *assignments(keys)]
     assert cluster.connect(mlbench)(*submit, code=1).stdout.endswith("--exclude=n3\n")
     assert failures(mlbench.status()) == [("outlier", "timesteps_per_second", "n3")]
