@@ -51,9 +51,9 @@ File memory_file() {
   return File(descriptor);
 }
 
-const File& rewound(const File& file) {
+const File* rewound(const File& file) {
   lseek(file.descriptor(), 0, SEEK_SET);
-  return file;
+  return &file;
 }
 
 }  // namespace
@@ -100,7 +100,7 @@ std::optional<Path> find_program(const Command& command) {
     }
   }
   for (const Path& candidate : candidates) {
-    const Path program = fs::current_path() / command.folder / candidate;
+    Path program = fs::current_path() / command.folder / candidate;
     if (access(program.c_str(), X_OK) == 0 && fs::is_regular_file(program)) return program;
   }
   return std::nullopt;
@@ -177,7 +177,7 @@ Captured capture(Command command, Seconds timeout, std::string_view input,
   const File output = memory_file();
   const File errors = memory_file();
   input_file.write(input);
-  command.input = &rewound(input_file);
+  command.input = rewound(input_file);
   command.output = &output;
   command.errors = &errors;
   Process process(command);
@@ -189,7 +189,7 @@ Captured capture(Command command, Seconds timeout, std::string_view input,
   if (!status) {
     throw Error("'{}' did not finish within {}", command.argv[0], format_duration(timeout.count()));
   }
-  return {*status, rewound(output).read_rest(), rewound(errors).read_rest()};
+  return {*status, rewound(output)->read_rest(), rewound(errors)->read_rest()};
 }
 
 }  // namespace mlbench

@@ -192,3 +192,10 @@ def test_the_time_limit_allows_for_staging_and_for_every_round(mlbench):
 
     assert "--time=25\n" in script(data={"train": "data.bin", "stage_to": "/raid"})
     assert "--time=35\n" in script(scope="pair")
+
+
+def test_a_summary_of_several_runs_repeats_their_caveats(mlbench):
+    script = mllog("mlbench_caveat", value="a plain file") + "; echo done"
+    benchmark = mlbench.benchmark(script, checks={"require": {"end": "done"}})
+    assert mlbench("submit", benchmark, "--sweep", "seed=1,2").stdout.count("a plain file") == 2
+    assert "Caveats: a plain file" in mlbench("report", "latest", "--format", "markdown").stdout

@@ -229,9 +229,9 @@ def test_so_is_a_control_group_that_other_ranks_have_filled(mlbench):
     (mlbench.folder / "groups" / "memory").mkdir(parents=True)
     for name, text in {
         "memory.max": limit,
-        "memory.stat": f"anon {held}",
+        "memory.current": held,
         "memory/memory.limit_in_bytes": limit,
-        "memory/memory.stat": f"total_rss {held}",
+        "memory/memory.usage_in_bytes": held,
     }.items():
         (mlbench.folder / "groups" / name).write_text(f"{text}\n")
     wrapper = with_mounts("mount --bind groups /sys/fs/cgroup")

@@ -58,9 +58,10 @@ presets:
     params:
       device: cuda
       ev_storage: dram
+      store_threads: 8
       allow_synthetic: true
       synthetic_train_samples: 4195197692
-      reader_threads: 10
+      reader_threads: 6
       batch_size: 6912
       steps: 10000
       measure_from_step: 5000

@@ -18,6 +18,7 @@ struct RunChecks {
   checks::Findings findings;
   /// Whether there is more to it than how its trials ended and that its program loads.
   bool has_checks = false;
+  Strings caveats;  ///< Only a summary of several runs reads them from the logs.
 };
 
 /// Throws InputError for a damaged file.

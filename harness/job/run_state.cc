@@ -51,7 +51,7 @@ std::optional<JobReport> recover_handle(RunState& run) {
   // A request can be on its way for Slurm's MessageTimeout after its sender has died.
   constexpr int64_t kLongestRequestMs = 10'000;
   constexpr int64_t kLongestSubmissionMs = int64_t{10} * 60 * 1000;
-  const JobReport undecided{JobPhase::kUnknown, "its submission has not completed"};
+  JobReport undecided{JobPhase::kUnknown, "its submission has not completed"};
   const std::optional<JobHandle> submitter = run.newest_job().submission.submitter;
   const JobPhase submitting =
       submitter ? make_launcher("local")->poll({*submitter})[0].phase : JobPhase::kUnknown;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/report/escape.h"
 #include "harness/report/table.h"
 
 namespace mlbench {
@@ -76,28 +77,6 @@ std::string totals_text(const ResultSet& set) {
   return table.render("  ");
 }
 
-/// As in the JSON, a byte that is not UTF-8 becomes U+FFFD.
-std::string as_utf8(std::string_view text) {
-  constexpr size_t kLongestCharacter = 4;
-  std::string valid;
-  while (!text.empty()) {
-    size_t size = 1;
-    while (size <= kLongestCharacter && !is_utf8(text.substr(0, size))) ++size;
-    const bool whole = size <= kLongestCharacter;
-    valid += whole ? text.substr(0, size) : "\xef\xbf\xbd";
-    text.remove_prefix(whole ? size : 1);
-  }
-  return valid;
-}
-
-/// A spreadsheet would run text that starts like a formula.
-std::string csv_text(std::string_view text) {
-  std::string field = as_utf8(text);
-  if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, "'");
-  if (field.find_first_of(",\"\r\n") == field.npos) return field;
-  return '"' + replace_all(field, "\"", "\"\"") + '"';
-}
-
 template <typename Number>
 std::string csv_number(std::optional<Number> number) {
   return number ? fmt::format("{}", *number) : "";
@@ -147,15 +126,15 @@ std::string runtime_csv(const std::vector<ResultSet>& sets) {
     const std::string totals =
         join({csv_number(set.score_minutes()), csv_number(set.mean_minutes()),
               csv_number(set.scaling_factor), csv_number(set.energy_joules()),
-              set.rule ? std::to_string(set.rule->runs) : "", csv_text(join(set.caveats(), "; ")),
-              std::string(set.energy_covers())},
+              set.rule ? std::to_string(set.rule->runs) : "",
+              report::csv_text(join(set.caveats(), "; ")), std::string(set.energy_covers())},
              ",");
     for (const LoggedRun& run : set.runs) {
-      text += join({csv_text(set.path.native()), csv_text(set.benchmark),
-                    csv_text(run.file.filename().native()), std::string(run.status()),
+      text += join({report::csv_text(set.path.native()), report::csv_text(set.benchmark),
+                    report::csv_text(run.file.filename().native()), std::string(run.status()),
                     csv_number(run.minutes()), csv_number(run.log.quality),
                     csv_number(run.log.progress), csv_number(run.log.seed),
-                    csv_number(run.energy_joules()), csv_text(run.failure()), totals},
+                    csv_number(run.energy_joules()), report::csv_text(run.failure()), totals},
                    ",") +
               '\n';
     }

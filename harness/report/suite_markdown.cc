@@ -15,6 +15,7 @@ constexpr size_t kLongestReport = 60'000;
 constexpr size_t kLongestAdvice = 10'000;
 constexpr size_t kLongestTable = 20'000;
 constexpr size_t kLongestSection = 8'000;
+constexpr size_t kLongestNote = 100;  // That says what was left out.
 
 /// In a code span nothing is markup or a mention, and a table's cell ends only at a bare bar.
 std::string code(std::string_view text) {
@@ -48,10 +49,11 @@ std::string row_of(const RunChecks& run) {
 }
 
 std::string section_of(const RunChecks& run) {
-  return fmt::format("\n<details{}><summary>\n\n{} {} on {} ({})\n\n</summary>\n\n{}\n</details>\n",
-                     run.verdict.is_good() ? "" : " open", mark_of(run.verdict), code(run.title),
-                     code(run.system), code(run.id),
-                     fenced(check_lines(run) + metric_lines(run), kLongestSection));
+  return fmt::format(
+      "\n<details{}><summary>\n\n{} {} on {} ({})\n\n</summary>\n\n{}\n</details>\n",
+      run.verdict.is_good() ? "" : " open", mark_of(run.verdict), code(run.title), code(run.system),
+      code(run.id),
+      fenced(caveat_line(run) + check_lines(run) + metric_lines(run), kLongestSection));
 }
 
 /// A part for each run, until `bytes` are used up.
@@ -73,6 +75,7 @@ std::string while_it_fits(const std::vector<RunChecks>& runs, size_t bytes,
 
 std::string suite_markdown(const std::vector<RunState>& runs) {
   SuiteSummary suite(runs);
+  suite.read_caveats(runs);
   std::stable_partition(suite.runs.begin(), suite.runs.end(),
                         [](const RunChecks& run) { return !run.verdict.is_good(); });
   std::string text = fmt::format("### {}\n\n", suite.headline());
@@ -83,7 +86,7 @@ std::string suite_markdown(const std::vector<RunState>& runs) {
       "| State | Benchmark | System | Processors | Passed | Failed | Skipped | Time |\n"
       "|---|---|---|---|--:|--:|--:|--:|\n";
   text += while_it_fits(suite.runs, kLongestTable, row_of);
-  return text + while_it_fits(suite.runs, kLongestReport - text.size(), section_of);
+  return text + while_it_fits(suite.runs, kLongestReport - kLongestNote - text.size(), section_of);
 }
 
 }  // namespace mlbench

@@ -8,6 +8,7 @@
 #include "harness/checks/metric.h"
 #include "harness/report/table.h"
 #include "launchers/hostlist.h"
+#include "mllog/summary.h"
 
 namespace mlbench {
 namespace {
@@ -90,6 +91,18 @@ SuiteSummary::SuiteSummary(const std::vector<RunState>& states) {
   }
 }
 
+void SuiteSummary::read_caveats(const std::vector<RunState>& states) {
+  for (size_t i = 0; i < states.size(); ++i) {
+    for (const Attempt& attempt : states[i].attempts) {
+      const Path log = states[i].directory.log_of(attempt);
+      if (!fs::exists(log)) continue;
+      for (const std::string& caveat : mllog::summarize(log).caveats) {
+        if (!contains(runs[i].caveats, caveat)) runs[i].caveats.push_back(caveat);
+      }
+    }
+  }
+}
+
 bool SuiteSummary::passed() const {
   return std::all_of(runs.begin(), runs.end(),
                      [](const RunChecks& run) { return run.verdict.is_good(); });
@@ -132,6 +145,11 @@ Strings SuiteSummary::advice() const {
 std::string processors_text(const RunChecks& run) {
   if (run.accelerator.empty() || run.accelerator == "none") return run.cpu;
   return run.cpu + " + " + run.accelerator;
+}
+
+std::string caveat_line(const RunChecks& run) {
+  if (run.caveats.empty()) return "";
+  return "  Caveats: " + printable(shortened(join(run.caveats, ", "), 400)) + '\n';
 }
 
 std::string check_lines(const RunChecks& run) {

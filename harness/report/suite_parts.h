@@ -27,6 +27,9 @@ struct SuiteSummary {
   std::map<std::string, Strings> failing_everywhere;
   bool has_several_systems = false;
 
+  /// `states` are those that it was made from.
+  void read_caveats(const std::vector<RunState>& states);
+
   /// Whether every run succeeded or was skipped.
   bool passed() const;
   /// "Failed: 6 runs; 40 checks passed, 2 failed, 3 skipped"
@@ -37,6 +40,9 @@ struct SuiteSummary {
 
 /// "x86_64/amd/zen2 + nvidia/cc80"
 std::string processors_text(const RunChecks& run);
+
+/// Empty if it has none.
+std::string caveat_line(const RunChecks& run);
 
 /// A line for each check, ticked or crossed. Failures come first, and crowds are counted instead.
 std::string check_lines(const RunChecks& run);

@@ -31,12 +31,13 @@ std::string conclusion(const SuiteSummary& suite) {
 }  // namespace
 
 std::string suite_text(const std::vector<RunState>& runs) {
-  const SuiteSummary suite(runs);
+  SuiteSummary suite(runs);
+  suite.read_caveats(runs);
   Strings parts;
   for (const RunChecks& run : suite.runs) {
     parts.push_back(
         printable(fmt::format("{} on {}: {}", run.title, run.system, run.verdict.state)) + '\n' +
-        check_lines(run) + metric_lines(run));
+        caveat_line(run) + check_lines(run) + metric_lines(run));
   }
   append(parts, {runs_table(suite), conclusion(suite)});
   return join(parts, "\n");

@@ -14,6 +14,7 @@
 #include <random>
 
 #include "tools/peers/store_bench.h"
+#include "workloads/common/option_checks.h"
 #include "workloads/embedding_store/adagrad.h"
 #include "workloads/embedding_store/copy_rows.h"
 #include "workloads/embedding_store/growing_table.h"

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tools/peers/store_bench.h"
+#include "workloads/common/option_checks.h"
 #include "workloads/embedding_store/row_store.h"
 
 namespace mlbench::store {
@@ -75,7 +76,7 @@ int main(int argc, char** argv) {
     line.add_option("--threads N", threads, "That call at once");
     store::add_options(line, settings);
     line.set_action([&] {
-      store::expect_range("--threads", threads, 1, static_cast<double>(rows));
+      expect_range("--threads", threads, 1, static_cast<double>(rows));
       return store::run(settings, rows, threads);
     });
     return line.run({argv + 1, argv + argc});

@@ -11,7 +11,8 @@ void expect_range(std::string_view name, double value, double least, double most
 
 void expect_choice(std::string_view name, const std::string& value, const Strings& choices) {
   if (contains(choices, value)) return;
-  throw InputError("{} must be one of {}, not '{}'", name, join(choices, ", "), value);
+  throw InputError("{} must be one of {}, not '{}'{}", name, join(choices, ", "), value,
+                   did_you_mean(value, choices));
 }
 
 Strings expect_choices(std::string_view name, std::string_view list, const Strings& choices) {

@@ -6,7 +6,7 @@ mlbench_library(embedding_store
           storage/direct_file.cc storage/dram_memory.cc storage/io_queue.cc
           storage/memory_storage.cc storage/row_log.cc storage/scratch_file.cc
           storage/ssd_storage.cc
-  USES support)
+  USES option_checks support)
 # Fused multiply-adds would make the weights depend on the CPU.
 set_source_files_properties(adagrad.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
@@ -27,7 +27,7 @@ endif()
 add_subdirectory(benchmark)
 
 mlbench_test(embedding_store_test
-  SOURCES admission_test.cc dram_guard_test.cc growing_table_test.cc key_index_test.cc
+  SOURCES admission_test.cc growing_table_test.cc key_index_test.cc
           row_store_test.cc storage/cached_storage_test.cc storage/media_test.cc
   USES embedding_store)
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 
 #include "support/error.h"
@@ -26,40 +25,13 @@ int64_t anonymous_bytes() {
          getpagesize();
 }
 
-/// Where a version of control groups has a limit, and which statistics cannot be reclaimed.
-struct GroupFiles {
-  const char* controllers;
-  const char* mount;
-  const char* limit;
-  std::array<const char*, 2> held;
-};
-
-constexpr std::array<GroupFiles, 2> kGroupFiles = {{
-    {"", "sys/fs/cgroup", "memory.max", {"anon", "shmem"}},
-    {"memory", "sys/fs/cgroup/memory", "memory.limit_in_bytes", {"total_rss", "total_shmem"}},
-}};
-
-std::optional<int64_t> room_in(const Path& group, const GroupFiles& files) {
-  std::optional<int64_t> room =
-      parse_integer(trim(try_read_file(group / files.limit).value_or("")));
-  if (!room) return std::nullopt;
-  const std::string statistics = try_read_file(group / "memory.stat").value_or("");
-  for (const std::string_view line : split(statistics, '\n')) {
-    const auto fields = split(line, ' ');
-    if (std::ranges::count(files.held, fields.front()) > 0)
-      *room -= parse_integer(fields.back()).value_or(0);
-  }
-  return room;
-}
-
 void check_room_for(int64_t bytes) {
   const std::optional<int64_t> usable = usable_memory_bytes();
   if (!usable) return;
   // A sandbox may report the same figures however we grow, so our growth is counted too.
   const int64_t held = anonymous_bytes();
   static const int64_t ceiling = *usable + held;
-  const int64_t in_groups = room_in_control_groups().value_or(*usable);
-  const int64_t left = std::max<int64_t>(0, std::min({*usable, ceiling - held, in_groups}));
+  const int64_t left = std::max<int64_t>(0, std::min(*usable, ceiling - held));
   if (left - bytes >= std::max(kLeastMargin, ceiling / 50)) return;
   throw Error(
       "the embedding store has run out of DRAM: this process holds {}, needs {} more, and only {} "
@@ -68,23 +40,6 @@ void check_room_for(int64_t bytes) {
 }
 
 }  // namespace
-
-std::optional<int64_t> room_in_control_groups(const Path& root) {
-  std::optional<int64_t> least;
-  const std::string groups = try_read_file(root / "proc/self/cgroup").value_or("");
-  for (const std::string_view line : split(groups, '\n')) {
-    const auto fields = split(line, ':');  // hierarchy, controllers, path
-    for (const GroupFiles& files : kGroupFiles) {
-      if (fields.size() != 3 || fields[1] != files.controllers) continue;
-      for (Path group = Path(fields[2]).relative_path();; group = group.parent_path()) {
-        if (const auto room = room_in(root / files.mount / group, files))
-          least = std::min(*room, least.value_or(*room));
-        if (group.empty()) break;
-      }
-    }
-  }
-  return least;
-}
 
 void claim_dram(int64_t bytes) {
   static std::atomic<int64_t> unchecked = kBytesBetweenChecks;

@@ -1,6 +1,7 @@
 #include "workloads/embedding_store/growing_table.h"
 
 #include "support/error.h"
+#include "workloads/common/option_checks.h"
 #include "workloads/embedding_store/adagrad.h"
 #include "workloads/embedding_store/copy_rows.h"
 #include "workloads/embedding_store/summed_gradients.h"

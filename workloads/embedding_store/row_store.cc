@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "workloads/common/option_checks.h"
 #include "workloads/embedding_store/copy_rows.h"
 #include "workloads/embedding_store/storage/cached_storage.h"
 #include "workloads/embedding_store/storage/memory_storage.h"

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/process.h"
+#include "workloads/common/option_checks.h"
 
 namespace mlbench::store {
 namespace {
@@ -16,17 +17,6 @@ void expect_built_in(bool built_in, const char* choice, const char* library, con
 }
 
 }  // namespace
-
-void expect_choice(const char* key, const std::string& value, const Strings& choices) {
-  if (contains(choices, value)) return;
-  throw InputError("{} must be one of {}, not '{}'{}", key, join(choices, ", "), value,
-                   did_you_mean(value, choices));
-}
-
-void expect_range(const char* key, double value, double least, double most) {
-  if (value >= least && value <= most) return;
-  throw InputError("{} must be from {} to {}, not {}", key, least, most, value);
-}
 
 void StoreSettings::validate() const {
   expect_choice("ev_storage", storage, {"dram", "pmem_libpmem", "pmem_memkind", "ssd"});

@@ -31,8 +31,4 @@ struct StoreSettings {
 /// --ev-cache-policy and --ev-io.
 void add_options(CommandLine& line, StoreSettings& settings);
 
-/// These throw InputError, naming the key.
-void expect_choice(const char* key, const std::string& value, const Strings& choices);
-void expect_range(const char* key, double value, double least, double most);
-
 }  // namespace mlbench::store

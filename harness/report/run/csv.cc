@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/report/run/escape.h"
+#include "harness/report/escape.h"
 #include "harness/report/run/run_report.h"
 
 namespace mlbench::report {

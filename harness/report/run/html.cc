@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "harness/report/escape.h"
 #include "harness/report/run/document.h"
-#include "harness/report/run/escape.h"
 #include "harness/report/run/style.h"
 
 namespace mlbench::report {

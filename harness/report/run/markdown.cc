@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/report/escape.h"
 #include "harness/report/run/document.h"
-#include "harness/report/run/escape.h"
 #include "harness/report/table.h"
 
 namespace mlbench::report {

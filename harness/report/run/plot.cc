@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/report/escape.h"
 #include "harness/report/run/axis.h"
-#include "harness/report/run/escape.h"
 #include "support/text.h"
 
 namespace mlbench::report {

@@ -1,6 +1,7 @@
 #include "workloads/embedding_store/benchmark/options.h"
 
 #include "support/error.h"
+#include "workloads/common/option_checks.h"
 
 namespace mlbench::store {
 

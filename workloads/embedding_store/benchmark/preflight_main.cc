@@ -2,6 +2,7 @@
 // will be, on a host that need have no MPI.
 
 #include "support/error.h"
+#include "workloads/common/option_checks.h"
 #include "workloads/embedding_store/benchmark/forecast.h"
 
 int main(int argc, char** argv) {

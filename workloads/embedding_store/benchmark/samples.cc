@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "workloads/common/option_checks.h"
 #include "workloads/dlrm/data/batch_stream.h"
 #include "workloads/dlrm/data/open.h"
 #include "workloads/dlrm/model/random.h"

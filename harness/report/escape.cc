@@ -1,4 +1,4 @@
-#include "harness/report/run/escape.h"
+#include "harness/report/escape.h"
 
 #include <cctype>
 

@@ -1,0 +1,5 @@
+telemetry.enabled: "true"
+telemetry.interval: "0.1"
+telemetry.prometheus.address: "127.0.0.1"
+telemetry.prometheus.enabled: "false"
+telemetry.prometheus.port: "0"
