@@ -1,5 +1,5 @@
 # Copies the libraries that the installed programs need, and that a host may lack, into lib/mlbench.
-# Those that must match the host are left to it, and with them all that only they need.
+# Those that must match the host are left to it, and with them all that they need.
 
 set(supplied "^ld-linux"
              "^lib(c|m|mvec|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+|ssl|crypto|curl)\\.so"
@@ -10,6 +10,13 @@ find_program(patchelf patchelf REQUIRED)
 file(GLOB programs "${prefix}/bin/mlbench*" "${prefix}/bin/find_runtime")
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} PRE_EXCLUDE_REGEXES ${supplied}
      RESOLVED_DEPENDENCIES_VAR libraries)
+
+# Our copy of a library that the host's own also load would take its place, and may be too old.
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} RESOLVED_DEPENDENCIES_VAR hosts)
+list(REMOVE_ITEM hosts ${libraries})
+file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${hosts} RESOLVED_DEPENDENCIES_VAR shared_with_host)
+list(REMOVE_ITEM libraries ${shared_with_host})
+
 file(MAKE_DIRECTORY "${prefix}/lib/mlbench")
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)

@@ -91,6 +91,8 @@ def test_the_tarball_brings_its_libraries(tmp_path):
     (prefix,) = tmp_path.glob("mlbench-*")
     expect_the_main_job_to_run(prefix, tmp_path)
     libraries = run("ldd", *(prefix / "bin").iterdir()).splitlines()
+    # The host's libcurl and Open MPI load these too, and must get the host's.
+    assert not [*prefix.glob("lib/mlbench/libnettle*"), *prefix.glob("lib/mlbench/libz.*")]
     for name in ("libyaml-cpp", "libdnnl", "libprometheus-cpp-core"):
         found = [line for line in libraries if name in line]
         assert found

@@ -96,6 +96,8 @@ def overhead(seconds: float = 60, interval: float = 1) -> None:
                     monitor.send_signal(change)
                     blocks.append(next(times))
                 slowdowns.append((blocks[0] + blocks[3]) / (blocks[1] + blocks[2]) - 1)
+            if monitor.poll() is not None:
+                sys.exit("the monitor ended early, so nothing was measured")
         finally:
             trainer.kill()
             monitor.send_signal(signal.SIGCONT)

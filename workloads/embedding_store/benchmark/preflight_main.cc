@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
     line.add_option("--launcher NAME", launcher, "If local, check this host's folder and memory");
     store::add_options(line, options);
     line.set_action([&] {
-      store::expect_range("nodes", nodes, 1, 1e5);
-      store::expect_range("nodes x ranks_per_node", 1.0 * nodes * ranks_per_node, 1, 1e5);
+      expect_range("nodes", nodes, 1, 1e5);
+      expect_range("nodes x ranks_per_node", 1.0 * nodes * ranks_per_node, 1, 1e5);
       const auto samples = store::open_samples(options, ranks_per_node);
       std::vector<store::Key> first_sample(samples->columns());
       samples->read(0, first_sample);
