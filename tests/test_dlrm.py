@@ -120,6 +120,7 @@ def test_the_log_counts_only_what_is_used_and_nothing_beyond_is_judged(mlbench):
     train(mlbench, TINY | {"data.train": "data.bin"})
     held = train(mlbench, TINY | {"params.resident_batches": 2, "params.batch_size": 100})
     assert values(log_of(held), "train_samples") == values(log_of(held), "eval_samples") == [200]
+    assert held["trials"][0]["progress"] * 200 == 4 * 100
 
 
 def test_a_bad_record_on_one_rank_ends_all(anywhere):

@@ -82,7 +82,7 @@ def test_without_slurm_this_host_is_described_and_healthy(mlbench):
         ("slurm.partition=none", "Slurm", "partition"),
         ("nodes=99", "Slurm", "would refuse"),
         ("slurm.mpi=pmix_v9", "PMIx", "no --mpi=pmix_v9"),
-        ("slurm.mpi=none", "MPI", "MPI joined 1"),
+        ("slurm.mpi=none", "MPI", "did not join"),
         ("container.runtime=pyxis", "containers", "no pyxis"),
     ],
 )

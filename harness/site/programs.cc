@@ -1,5 +1,6 @@
 #include "harness/site/programs.h"
 
+#include <algorithm>
 #include <sstream>
 
 #include "support/error.h"
@@ -7,15 +8,17 @@
 namespace mlbench::site {
 
 std::string Answer::cause() const {
-  // Our own program's words come first: srun's only follow from them, whichever is printed first.
-  for (const std::string_view mark : {"mlbench-probe: error: ", "error: "}) {
-    if (const size_t at = errors.find(mark); at != std::string::npos)
-      return std::string(split(std::string_view(errors).substr(at + mark.size()), '\n').front());
+  // Our own program's words come first, then Open MPI's, which it frames in lines of dashes. srun's
+  // only follow from them, whichever are printed first.
+  for (const std::string_view mark : {"mlbench-probe: error: ", "-----\n", "error: "}) {
+    const size_t at = errors.find(mark);
+    if (at == std::string::npos) continue;
+    const std::string_view rest = std::string_view(errors).substr(at + mark.size());
+    if (!mark.starts_with('-')) return std::string(split(rest, '\n').front());
+    return replace_all(rest.substr(0, std::min(rest.find(".\n"), rest.find("\n-----"))), "\n", " ");
   }
-  const std::string all = errors + '\n' + output;
-  for (const std::string_view line : split(all, '\n')) {
-    // Open MPI frames its messages in lines of dashes.
-    if (!trim(line).empty() && !line.starts_with("---")) return std::string(trim(line));
+  for (const std::string& text : {errors, output}) {
+    if (!trim(text).empty()) return std::string(split(trim(text), '\n').front());
   }
   return "it said nothing";
 }

@@ -106,6 +106,11 @@ int Options::global_batch(int ranks) const {
   return static_cast<int>(batch);
 }
 
+int64_t Options::samples_used(const Dataset& data, int batch) const {
+  const int64_t held = int64_t{resident_batches} * batch;
+  return held > 0 ? std::min(held, data.samples()) : data.samples();
+}
+
 RateSchedule Options::schedule(int batch) const {
   const auto scaled = [&](int64_t count) {
     if (schedule_batch_size == 0 || count == 0) return count;

@@ -72,6 +72,8 @@ struct Options {
   /// The model as the options give it, before the data and `max_table_rows` have their say.
   ModelSpec model() const;
   int global_batch(int ranks) const;
+  /// Of a data set, all or those of its resident batches.
+  int64_t samples_used(const Dataset& data, int batch) const;
   RateSchedule schedule(int batch) const;
   /// Without looking for any: `auto` with an unknown number of GPUs counts as no.
   bool uses_gpus() const;

@@ -1,7 +1,5 @@
 #include "workloads/dlrm/run_log.h"
 
-#include <algorithm>
-
 #include "support/process.h"
 
 namespace mlbench::dlrm {
@@ -34,12 +32,8 @@ void log_hyperparameters(const mllog::Writer& log, const Options& options, const
     log.event("opt_adagrad_learning_rate_decay", 0);
     log.event("opt_adagrad_initial_accumulator_value", 0);
   }
-  const auto samples_used = [&](const Dataset& data) {
-    const int64_t held = int64_t{options.resident_batches} * global_batch;
-    return held > 0 ? std::min(held, data.samples()) : data.samples();
-  };
-  log.event("train_samples", samples_used(*problem.train));
-  log.event("eval_samples", problem.eval ? samples_used(*problem.eval) : 0);
+  log.event("train_samples", options.samples_used(*problem.train, global_batch));
+  log.event("eval_samples", problem.eval ? options.samples_used(*problem.eval, global_batch) : 0);
   for (const std::string& caveat : problem.caveats) log.event(mllog::kCaveatKey, caveat);
 }
 

@@ -216,8 +216,9 @@ void Trainer::report_ranks(const PhaseTimes& times, const std::string& gpu_uuid)
 }
 
 mllog::Object Trainer::position() const {
-  return {{"epoch_num", static_cast<double>(samples_) / problem_.train->samples()},
-          {"step", step_}};
+  // Readers multiply this by the logged `train_samples`.
+  const int64_t epoch = options_.samples_used(*problem_.train, batching_.global_batch);
+  return {{"epoch_num", static_cast<double>(samples_) / epoch}, {"step", step_}};
 }
 
 }  // namespace mlbench::dlrm

@@ -30,7 +30,10 @@ std::string label_of(double value, double step, double largest) {
     prefix = next;
   }
   int decimals = 0;
-  for (; std::abs(step - std::round(step)) > 1e-3 * step; step *= 10) ++decimals;
+  while (std::abs(step - std::round(step)) > 1e-3 * step) {
+    step *= 10;
+    ++decimals;
+  }
   return fmt::format("{:.{}f}{}", value, decimals, prefix);
 }
 
