@@ -26,7 +26,9 @@ constexpr int kSamplesInFlight = 4;
 
 /// With one id a bag there is nothing to sum, and the loads in flight must be for several samples.
 template <typename T>
-__global__ void copy_kernel(Rows rows, const uint32_t* __restrict__ slots, const Bag* __restrict__ bags, int samples, int vectors, T* __restrict__ pooled) {
+__global__ void copy_kernel(Rows rows, const uint32_t* __restrict__ slots,
+                            const Bag* __restrict__ bags, int samples, int vectors,
+                            T* __restrict__ pooled) {
   const Bag bag = bags[blockIdx.y];
   const int64_t first = int64_t{row_of_thread()} * kSamplesInFlight;
   uint32_t members[kSamplesInFlight];
@@ -61,7 +63,8 @@ void pool(const Rows& rows, int dim, const uint32_t* slots, int columns,
       copy_kernel<<<grid, block, 0, stream>>>(rows, slots, bags.data(), pooled.rows, vectors, out);
     } else {
       const auto kernel = rows.places != nullptr ? pool_kernel<T, true> : pool_kernel<T, false>;
-      kernel<<<grid, block, 0, stream>>>(rows, slots, columns, bags.data(), pooled.rows, vectors, out);
+      kernel<<<grid, block, 0, stream>>>(rows, slots, columns, bags.data(), pooled.rows, vectors,
+                                         out);
     }
   });
 }
