@@ -43,7 +43,7 @@ void check_room_for(int64_t bytes) {
 
 void claim_dram(int64_t bytes) {
   static std::atomic<int64_t> unchecked = kBytesBetweenChecks;
-  if ((unchecked += bytes) < kBytesBetweenChecks) return;
+  if (unchecked.fetch_add(bytes) + bytes < kBytesBetweenChecks) return;
   unchecked = 0;
   try {
     check_room_for(bytes);

@@ -35,7 +35,7 @@ inline auto every_store() {
 
 /// Why this build or host cannot have such a store, if it cannot.
 inline std::optional<std::string> reason_to_skip(const StoreSettings& settings) {
-  const std::string error = input_error_of([&] { const RowStore store(settings, 1); });
+  std::string error = input_error_of([&] { const RowStore store(settings, 1); });
   for (const char* excuse : {"built without", "is not available", "cannot reserve space"}) {
     if (error.find(excuse) != std::string::npos) return error;
   }

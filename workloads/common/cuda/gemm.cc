@@ -53,7 +53,8 @@ struct Plan {
 
   template <typename Value>
   void set(cublasLtMatmulDescAttributes_t attribute, const Value& value) {
-    check(cublasLtMatmulDescSetAttribute(operation.get(), attribute, &value, sizeof value));
+    check(cublasLtMatmulDescSetAttribute(operation.get(), attribute,
+                                         static_cast<const void*>(&value), sizeof value));
   }
 
   Owned<cublasLtMatmulDesc_t> operation;

@@ -40,6 +40,7 @@ class Schedule {
     cuda::Event event{cuda::Event::Use::kTiming};
   };
 
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is given only members.
   const cuda::Stream& pick(const cuda::Stream& stream) const { return timed_ ? main_ : stream; }
   std::vector<const cuda::Stream*> branches() const;
 

@@ -87,7 +87,8 @@ parse(const char* text, char separator, UsualLine& line) {
   for (int feature = 0; feature < kDenseFeatures; ++feature) {
     if (*text++ != separator) return nullptr;
     if (*text == '-') [[unlikely]] {
-      if (*++text < '0' || *text > '9') return nullptr;
+      ++text;
+      if (*text < '0' || *text > '9') return nullptr;
       negatives |= 1U << feature;
     }
     counts[feature] = take_digits(text, separator);
