@@ -1,6 +1,7 @@
 """The embedding store's benchmark, through the harness and alone."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -236,7 +237,9 @@ def test_so_is_a_control_group_that_other_ranks_have_filled(mlbench):
         (mlbench.folder / "groups" / name).write_text(f"{text}\n")
     wrapper = with_mounts("mount --bind groups /sys/fs/cgroup")
     result = alone(mlbench, SMALL, code=1, wrapper=wrapper)
-    assert "only 1.0 MB is left" in values(result.stdout, "mlbench_error")[0]
+    # What the process itself has taken since its first look comes off that megabyte.
+    (error,) = values(result.stdout, "mlbench_error")
+    assert re.search(r"only (1\.0 MB|[\d.]+ k?B) is left", error)
 
 
 def test_a_killed_run_leaves_no_file_and_harms_none(mlbench, on_files):
