@@ -1,6 +1,6 @@
 #include "workloads/dlrm/prepare/report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

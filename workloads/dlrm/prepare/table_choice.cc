@@ -1,6 +1,6 @@
 #include "workloads/dlrm/prepare/table_choice.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/error.h"
 #include "workloads/dlrm/data/criteo.h"
