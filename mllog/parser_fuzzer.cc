@@ -1,12 +1,11 @@
 // A libFuzzer target for all that reads a log. tools/fuzz builds and runs it.
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <cstdlib>
 
 #include "mllog/parser.h"
 #include "mllog/summary.h"
+#include "support/memory_file.h"
 
 namespace mlbench::mllog {
 namespace {
@@ -32,7 +31,7 @@ void check_line(std::string_view line) {
 }
 
 void check_log(std::string_view log) {
-  const File file(memfd_create("log", MFD_CLOEXEC));
+  const File file = memory_file();
   file.write(log);
   const Summary summary = summarize(fmt::format("/proc/self/fd/{}", file.descriptor()));
   require(summary.seconds().value_or(0) >= 0);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <pwd.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 #include <thread>
 
 #include "support/error.h"
+#include "support/memory_file.h"
 #include "support/units.h"
 
 namespace mlbench {
@@ -42,13 +42,6 @@ void become(const Command& command, const char* program, char** argv, char** env
   if (command.errors && dup2(command.errors->descriptor(), STDERR_FILENO) < 0) return;
   if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) return;
   execve(program, argv, environment);
-}
-
-/// Unlike a pipe, a file in memory never fills up, so neither side can block the other.
-File memory_file() {
-  const int descriptor = memfd_create("capture", MFD_CLOEXEC);
-  if (descriptor < 0) throw Error("cannot capture a program's output: {}", errno_text());
-  return File(descriptor);
 }
 
 const File* rewound(const File& file) {

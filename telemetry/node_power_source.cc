@@ -1,11 +1,11 @@
 // The power of the whole node, which only its BMC, its supplies or a meter outside it can tell.
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "support/error.h"
+#include "support/memory_file.h"
 #include "support/process.h"
 #include "telemetry/sampler.h"
 #include "telemetry/sensors.h"
@@ -18,8 +18,8 @@ namespace {
 std::string output_of(const Strings& argv) {
   // It must be over before the monitor gives up on it and perhaps ends.
   constexpr Seconds kPatience = Sampler::kPatience - Seconds(1);
-  const File output(memfd_create("output", MFD_CLOEXEC));
-  const File errors(memfd_create("errors", MFD_CLOEXEC));
+  const File output = memory_file();
+  const File errors = memory_file();
   const auto content = [](const File& file) {
     lseek(file.descriptor(), 0, SEEK_SET);
     return file.read_rest();

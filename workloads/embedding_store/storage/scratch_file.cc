@@ -49,8 +49,8 @@ bool is_on_solid_state(const File& file) {
 
 /// The kernel grants MAP_SYNC only with DAX. Unlike libpmem's word, no variable can force that.
 bool maps_directly(const File& file) {
-  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED_VALIDATE | MAP_SYNC,
-                    file.descriptor(), 0);
+  constexpr int kSharedSync = 0x80003;  // MAP_SHARED_VALIDATE | MAP_SYNC, which older headers lack.
+  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, kSharedSync, file.descriptor(), 0);
   return page != MAP_FAILED && munmap(page, 1) == 0;
 }
 
