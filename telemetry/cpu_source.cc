@@ -31,6 +31,13 @@ std::string cpuinfo_field(const std::string& cpuinfo, std::string_view name) {
   return "";
 }
 
+/// Arm's cores have numbers in place of a name.
+std::string cpu_model(const std::string& cpuinfo) {
+  const std::string maker = cpuinfo_field(cpuinfo, "CPU implementer");
+  if (maker.empty()) return cpuinfo_field(cpuinfo, "model name");
+  return "Arm implementer " + maker + " part " + cpuinfo_field(cpuinfo, "CPU part");
+}
+
 /// A read may interrupt its CPU, so a few that are spread evenly stand for all.
 std::vector<Path> frequency_files(const Path& sys) {
   constexpr size_t kMost = 16;
@@ -60,7 +67,7 @@ class CpuSource : public Source {
         {"architecture", system.machine},
         {"kernel", system.release},
         {"cpus", std::to_string(sysconf(_SC_NPROCESSORS_ONLN))},
-        {"cpu", cpuinfo_field(read_text(proc_ / "cpuinfo"), "model name")},
+        {"cpu", cpu_model(read_text(proc_ / "cpuinfo"))},
         {"cpu_governor", read_text(sys_ / "devices/system/cpu/cpufreq/policy0/scaling_governor")},
         {"bios", read_text(sys_ / "class/dmi/id/bios_version")},
         {"product", read_text(sys_ / "class/dmi/id/product_name")}};

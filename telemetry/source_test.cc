@@ -64,6 +64,12 @@ TEST_F(FakeNode, CpuSharesAreSinceTheSampleBefore) {
   EXPECT_THAT(source->sample(), ElementsAre(0.75, 0.05, 2.5e9));
 }
 
+TEST_F(FakeNode, AnArmCpuHasAModelToo) {
+  root_.write("cpuinfo", "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd4f\n");
+  EXPECT_EQ(make_cpu_sources(settings_).at(0)->facts().at("cpu"),
+            "Arm implementer 0x41 part 0xd4f");
+}
+
 TEST_F(FakeNode, UsedMemoryIsWhatIsNotAvailable) {
   root_.write("meminfo", "MemTotal:   1000 kB\nMemFree: 1 kB\nMemAvailable:    900 kB\n");
   EXPECT_THAT(make_memory_sources(settings_).at(0)->sample(), ElementsAre(102400));
