@@ -1,11 +1,30 @@
+#include <cstdlib>
+
 #include "harness/cli/commands.h"
 #include "harness/cli/suggestions.h"
 #include "support/error.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace mlbench {
+namespace {
+
+/// A build with conda's Open MPI brings that one's mpirun, which a plain PATH lacks.
+void prefer_own_mpirun() {
+  const Path folder = program_folder().parent_path() / "libexec/mlbench";
+  if (!fs::exists(folder / "mpirun")) return;
+  const std::string others = environment_variable("PATH").value_or("/usr/bin:/bin");
+  setenv("PATH", (folder.string() + ':' + others).c_str(), 1);
+}
+
+}  // namespace
+}  // namespace mlbench
 
 int main(int argc, char** argv) {
   using namespace mlbench;
   using namespace mlbench::cli;
   return report_errors("mlbench", [&] {
+    prefer_own_mpirun();
     CommandLine line("mlbench", "Runs MLPerf-style training benchmarks and reports time to train.");
     for (const auto add :
          {add_submit,  add_list,  add_status, add_logs,   add_wait,   add_cancel,  add_resume,
