@@ -7,6 +7,7 @@ option(MLBENCH_TESTS "Build the tests" OFF)
 option(MLBENCH_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Conda)
 include(Toolchain)
 include(Dependencies)
 include(Targets)
