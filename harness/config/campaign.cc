@@ -19,9 +19,7 @@ std::string key_of(const std::string& assignment) {
 /// Replaces each run by one for each value, which `apply` gives it.
 template <typename Values, typename Apply>
 void multiply(std::vector<Variant>& runs, const Values& values, Apply apply) {
-  if (runs.size() * values.size() > kMostRuns) {
-    throw InputError("the sweeps make over {} runs; split the submission", kMostRuns);
-  }
+  check_run_count(runs.size() * values.size());
   std::vector<Variant> product;
   for (const Variant& run : runs) {
     for (const auto& value : values) apply(product.emplace_back(run), value);
@@ -66,6 +64,7 @@ class SuiteReader {
         }
         for (const YamlNode& entry : member.children) {
           for (Variant& run : runs_of(entry)) campaign.runs.push_back(std::move(run));
+          check_run_count(campaign.runs.size());
         }
       } else if (member.key == "max_running") {
         const int64_t cap = parse_integer(member.text).value_or(0);
@@ -137,6 +136,11 @@ Path find_benchmark_or_suite(const std::string& name, const SearchPath& search) 
 }
 
 }  // namespace
+
+void check_run_count(size_t runs) {
+  if (runs > kMostRuns)
+    throw InputError("this makes over {} runs; split the submission", kMostRuns);
+}
 
 Campaign expand_campaign(const Selection& selection, const Strings& sweeps,
                          const SearchPath& search) {

@@ -15,6 +15,9 @@ struct Campaign {
   int max_running = 0;  ///< 0: no cap.
 };
 
+/// Throws InputError if that is more runs than one submission may have.
+void check_run_count(size_t runs);
+
 /// The runs of a benchmark or a suite, once for each combination of the sweeps ("KEY=A,B"). The
 /// last sweep varies fastest.
 Campaign expand_campaign(const Selection& selection, const Strings& sweeps,

@@ -4,6 +4,7 @@
 
 #include "harness/config/schema.h"
 #include "harness/config/yaml.h"
+#include "harness/config/yaml_slips.h"
 #include "support/error.h"
 
 namespace mlbench {
@@ -50,6 +51,13 @@ Setting to_setting(const YamlNode& node, const std::string& key, const KeySpec& 
   return setting;
 }
 
+std::string first_key_in(const std::string& section) {
+  for (const KeySpec& spec : schema()) {
+    if (spec.key.starts_with(section + '.')) return replace_all(spec.key, "*", "NAME");
+  }
+  return section + ".KEY";
+}
+
 /// `siblings` are the keys besides the schema's that may stand at this place.
 void add_value(const YamlNode& node, const std::string& key, Settings& settings,
                const Strings& siblings = {}) {
@@ -66,7 +74,8 @@ void add_value(const YamlNode& node, const std::string& key, Settings& settings,
     known.insert(known.end(), siblings.begin(), siblings.end());
     fail_at(node.origin, fmt::format("unknown key '{}'{}", key, did_you_mean(key, known)));
   } else if (node.kind == Kind::kScalar || node.kind == Kind::kList) {
-    fail_at(node.origin, fmt::format("'{0}' is a section: it takes keys, as in {0}.KEY", key));
+    fail_at(node.origin,
+            fmt::format("'{}' is a section: it takes keys, as in {}", key, first_key_in(key)));
   } else {
     for (const YamlNode& child : node.children) add_value(child, key + '.' + child.key, settings);
   }
@@ -81,6 +90,9 @@ class Loader {
 
   Document load(const Path& file) {
     const YamlNode root = load_yaml(file);
+    // A failed `system detect > FILE` leaves one, and it would run everything on the login node.
+    if (root.kind == Kind::kEmpty)
+      throw InputError("the {} file {} is empty", kind_, file.string());
     chain_.push_back(fs::weakly_canonical(file));
     const YamlNode* extends = root.find("extends");
     Document document = extends != nullptr ? load(find_parent(file, *extends)) : Document();
@@ -138,7 +150,9 @@ class Loader {
 
 const std::vector<YamlNode>& members_of(const YamlNode& node, std::string_view what) {
   if (node.kind == Kind::kScalar || node.kind == Kind::kList) {
-    fail_at(node.origin, fmt::format("{} must hold lines of the form 'key: value'", what));
+    const std::string_view slip = YamlSlips::in_pair(node.text);
+    fail_at(node.origin, fmt::format("{} must hold lines of the form 'key: value'{}{}", what,
+                                     slip.empty() ? "" : ": ", slip));
   }
   return node.children;
 }

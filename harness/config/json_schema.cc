@@ -38,6 +38,11 @@ Json value_of(const KeySpec& spec) {
   }
 }
 
+Json default_of(const KeySpec& spec) {
+  const bool is_text = spec.type != kInteger && spec.type != kNumber && spec.type != kBoolean;
+  return is_text ? Json(spec.fallback) : Json::parse(spec.fallback);
+}
+
 /// Dotted keys, as in `slurm.account: hpc`, and merge keys are left for mlbench itself to check.
 Json section() {
   return {{"type", {"object", "null"}},
@@ -59,7 +64,7 @@ Json settings() {
     // No number, time or choice is empty, so this names what the key takes.
     if (const std::string takes = unmet_expectation(spec, ""); !takes.empty())
       (*node)["description"] = "Takes " + takes + '.';
-    if (!spec.fallback.empty()) (*node)["default"] = spec.fallback;
+    if (!spec.fallback.empty()) (*node)["default"] = default_of(spec);
   }
   return root;
 }

@@ -14,24 +14,33 @@ class Expander {
 
   Strings items_of(std::string_view key) {
     const Setting* setting = settings_.find(key);
-    if (setting == nullptr) return {};
+    return setting != nullptr ? items_of(key, *setting) : Strings();
+  }
+
+  Strings items_of(std::string_view key, const Setting& setting) {
+    constexpr size_t kDeepest = 64;
     const bool cycle = contains(open_keys_, key);
     open_keys_.emplace_back(key);
-    if (cycle) fail_at(setting->origin, "references form a cycle: " + join(open_keys_, " -> "));
+    if (cycle) fail_at(setting.origin, "references form a cycle: " + join(open_keys_, " -> "));
+    if (open_keys_.size() > kDeepest) {
+      fail_at(setting.origin, fmt::format("'{}' refers through over {} levels of references",
+                                          open_keys_.front(), kDeepest));
+    }
 
     Strings items;
-    for (const std::string& item : setting->items) {
+    for (const std::string& item : setting.items) {
       if (const auto list = list_named_by(item)) {
         for (std::string& spliced : items_of(*list)) items.push_back(std::move(spliced));
       } else {
-        items.push_back(substitute(item, setting->origin));
+        items.push_back(substitute(item, setting.origin));
       }
-      spend(1 + item.size(), setting->origin);
+      spend(1 + item.size(), setting.origin);
     }
     open_keys_.pop_back();
     return items;
   }
 
+  size_t spent() const { return spent_; }
   bool used_variables() const { return used_variables_; }
 
  private:
@@ -107,7 +116,12 @@ const TrialVariables& placeholder_variables() {
 Expansion expand(const Settings& settings, std::string_view key, const TrialVariables& variables) {
   Expander expander(settings, variables);
   Strings items = expander.items_of(key);
-  return {std::move(items), expander.used_variables()};
+  return {std::move(items), expander.used_variables(), expander.spent()};
+}
+
+Strings expand_item(const Settings& settings, std::string_view key, const std::string& item) {
+  return Expander(settings, placeholder_variables())
+      .items_of(key, {{item}, false, settings.find(key)->origin});
 }
 
 std::string escape_references(std::string_view literal) {

@@ -1,18 +1,17 @@
 #include "harness/config/resolve.h"
 
-#include <algorithm>
-#include <cmath>
-#include <random>
+#include <utility>
 
 #include "harness/config/combinations.h"
+#include "harness/config/derived_defaults.h"
 #include "harness/config/document.h"
+#include "harness/config/likely_mistakes.h"
 #include "harness/config/recorded_references.h"
 #include "harness/config/references.h"
+#include "harness/config/relative_paths.h"
 #include "harness/config/schema.h"
 #include "harness/config/script_layers.h"
-#include "launchers/container.h"
 #include "support/error.h"
-#include "telemetry/source.h"
 
 namespace mlbench {
 namespace {
@@ -39,9 +38,9 @@ const Settings& chosen_preset(const Document& benchmark, const Settings& setting
 }
 
 void check_params_are_declared(const Settings& settings, const Document& benchmark) {
-  const Strings declared = benchmark.settings.keys_in("params");
   for (const std::string& key : settings.keys_in("params")) {
-    if (contains(declared, key)) continue;
+    if (benchmark.settings.find(key) != nullptr) continue;
+    const Strings declared = benchmark.settings.keys_in("params");
     fail_at(settings.find(key)->origin, fmt::format("{} does not declare '{}'{}", benchmark.name,
                                                     key, did_you_mean(key, declared)));
   }
@@ -91,103 +90,6 @@ void take_seed_variable(Configuration& configuration, const Settings& assigned) 
   settings.erase(key);
 }
 
-/// In minutes, at a rate that a shared file system gives each of many nodes.
-int64_t estimate_stage_time(const Settings& settings) {
-  constexpr double kBytesAMinute = 100e6 * 60;
-  double bytes = 0;
-  const auto add = [&](const Path& file) {
-    std::error_code no_file;
-    const uintmax_t size = fs::file_size(file, no_file);
-    if (!no_file) bytes += static_cast<double>(size);
-  };
-  for (const std::string& key : data_keys()) {
-    add(settings.text(key));
-    std::error_code error;
-    for (fs::recursive_directory_iterator file(
-             settings.text(key), fs::directory_options::follow_directory_symlink, error);
-         !error && file != end(file); file.increment(error)) {
-      add(*file);
-    }
-  }
-  return static_cast<int64_t>(std::ceil(bytes / kBytesAMinute));
-}
-
-void add_derived_defaults(Settings& settings) {
-  const auto unless_set = [&](const char* key, const char* origin, const auto& derive) {
-    if (settings.find(key) != nullptr) return;
-    settings.set(key, {{escape_references(fmt::format("{}", derive()))}, false, {origin}});
-  };
-  const bool local = settings.text("launcher") == "local";
-  const telemetry::VisibleGpus gpus = local ? telemetry::detect_gpus() : telemetry::VisibleGpus();
-  unless_set("gpus_per_node", local ? "detected" : "default", [&] { return gpus.count; });
-  if (gpus.count > 0 && gpus.memory_bytes) {
-    unless_set("gpu_memory_gb", "detected",
-               [&] { return std::floor(*gpus.memory_bytes / 1e8) / 10; });
-  }
-  unless_set("ranks_per_node", "one a GPU, at least one",
-             [&] { return std::max<int64_t>(settings.integer("gpus_per_node").value_or(0), 1); });
-  // Below 2^31 with room for the trials, as many programs keep their seed in an int.
-  unless_set("seed", kRandomOrigin, [] { return std::random_device()() % 2'000'000'000; });
-  if (!settings.text("container.image").empty()) {
-    unless_set("container.runtime", "default", [&] { return local ? "apptainer" : "pyxis"; });
-  }
-  if (const Path script = settings.text("batch_script"); !script.empty()) {
-    unless_set("workdir", "the batch_script's folder",
-               [&] { return script.parent_path().string(); });
-  }
-  if (!local && !settings.text("data.stage_to").empty() && !settings.text("trial_time").empty()) {
-    unless_set("data.stage_time", "the data's size", [&] { return estimate_stage_time(settings); });
-  }
-  unless_set("workdir", "the current folder", [] { return fs::current_path().string(); });
-}
-
-/// Anchors the relative path with which an item starts at the file that names it. A program is
-/// sought there first, and otherwise left to the working directory or the PATH.
-void anchor(Settings& settings, const std::string& key, size_t item) {
-  Setting setting = *settings.find(key);
-  Settings probe = settings;
-  const std::string probe_key = key + '[' + std::to_string(item) + ']';
-  probe.set(probe_key, {{setting.items[item]}, false, setting.origin});
-  const Strings expanded = expand(probe, probe_key, placeholder_variables()).items;
-  const std::string start = expanded.empty() ? "" : expanded[0];
-  if (start.empty() || start.starts_with('/') || start.starts_with("${run.dir}")) return;
-  if (start.starts_with("~/")) {
-    fail_at(setting.origin, fmt::format("'{}' starts with '~', which only a shell expands", key));
-  }
-
-  const ValueType type = find_key(key)->type;
-  const Path file = setting.origin.in_file() ? setting.origin.source : "";
-  const Path folder = (fs::current_path() / file.parent_path() / "").lexically_normal();
-  if (type == ValueType::kMounts && start.starts_with(':')) return;  // Its source is unset.
-  if (type == ValueType::kImage && is_registry_image(start)) return;
-  if (type == ValueType::kCommand &&
-      (start.find('/') == start.npos || !fs::exists(folder / start))) {
-    return;
-  }
-  std::string& path = setting.items[item];
-  path = escape_references(folder.string()) + path.substr(path.starts_with("./") ? 2 : 0);
-  settings.set(key, setting);
-}
-
-void anchor_paths(Settings& settings) {
-  using enum ValueType;
-  const Settings written = settings;
-  const bool in_container = !written.text("container.image").empty();
-  // A path that starts with a reference is absolute once the path that it refers to is.
-  for (const bool by_reference : {false, true}) {
-    for (const auto& [key, setting] : written.all()) {
-      const ValueType type = find_key(key)->type;
-      const bool names_path = type == kPath || type == kImage || type == kMounts ||
-                              (type == kCommand && !(in_container && key == "command"));
-      if (!names_path) continue;
-      written.text(key);  // Reports a bad reference under the key's own name.
-      for (size_t i = 0; i < setting.items.size() && (i == 0 || type == kMounts); ++i) {
-        if (setting.items[i].starts_with("${") == by_reference) anchor(settings, key, i);
-      }
-    }
-  }
-}
-
 /// Checks each value, and replaces references by their text wherever that is known now.
 Settings freeze(const Settings& written) {
   // Staged data has one path for the preflight and another for the trials.
@@ -195,9 +97,13 @@ Settings freeze(const Settings& written) {
   if (!written.text("data.stage_to").empty()) {
     for (const std::string& key : data_keys()) late[key] = "";
   }
+  constexpr size_t kMostText = size_t{16} << 20;
+  size_t bytes = 0;
   Settings frozen;
   for (auto [key, setting] : written.all()) {
     const Expansion expansion = expand(written, key, placeholder_variables());
+    bytes += expansion.bytes_read;
+    if (bytes > kMostText) fail_at(setting.origin, "all values together expand to over 16 MiB");
     const std::string text = join(expansion.items, ",");
     const std::string expected = unmet_expectation(*find_key(key), text);
     if (!expected.empty()) {
@@ -229,7 +135,8 @@ Configuration resolve(const Selection& selection, const SearchPath& search) {
   take_seed_variable(configuration, assigned);
   add_derived_defaults(settings);
   anchor_paths(settings);  // Those that a script has set.
-  settings = freeze(settings);
+  const Settings written = std::exchange(settings, freeze(settings));
+  append(configuration.notices, likely_mistakes(benchmark.name, written, assigned));
   check_combinations(configuration);
   add_recorded_references(configuration, search);
   return configuration;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/config/installation.h"
 #include "support/error.h"
 #include "support/process.h"
 
@@ -24,7 +25,7 @@ SearchPath SearchPath::standard() {
   if (const auto home = environment_variable("HOME")) {
     folders.push_back(Path(*home) / ".config/mlbench");
   }
-  folders.push_back(program_folder().parent_path() / "share/mlbench/configs");
+  folders.push_back(installed_data() / "configs");
   return SearchPath(std::move(folders));
 }
 
@@ -68,7 +69,11 @@ std::vector<Path> SearchPath::files_in(const Path& subfolder) const {
     std::error_code unreadable;
     const fs::directory_iterator entries(folder / subfolder, unreadable);
     for (const Path& file : std::set<Path>(begin(entries), end(entries))) {
-      if (has_yaml_extension(file)) files.push_back(file);
+      // Editors and macOS leave hidden companions, such as .#cluster.yaml and ._cluster.yaml.
+      const bool hidden = file.filename().string().starts_with('.');
+      if (has_yaml_extension(file) && !hidden && fs::is_regular_file(file, unreadable)) {
+        files.push_back(file);
+      }
     }
   }
   return files;

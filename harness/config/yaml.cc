@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/config/yaml_slips.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -19,16 +20,6 @@ constexpr size_t kLargestFile = size_t{1} << 20;
 constexpr int kMostValues = 100'000;
 constexpr size_t kMostText = size_t{16} << 20;
 constexpr int kDeepest = 64;
-
-/// What is wrong with a line that was meant as "key: value", or nothing.
-std::string_view slip_in(std::string_view line) {
-  if (line.find("\u00a0") != line.npos)
-    return "it has a no-break space, as text pasted from a web page may";
-  const size_t colon = line.find(':');
-  const bool crowded = colon < line.size() - 1 && line.find_first_of(" \t\r", colon) != colon + 1;
-  return !line.empty() && crowded && line.find(": ") == line.npos ? "put a space after the colon"
-                                                                  : "";
-}
 
 /// A pipe or device has no size to ask for.
 std::string read_within_limit(const Path& path) {
@@ -46,15 +37,28 @@ std::string read_within_limit(const Path& path) {
   return text;
 }
 
+/// yaml-cpp lets an unclosed quote swallow the rest of a file, unless that ends within a line.
+std::string ending_within_a_line(std::string text) {
+  using namespace std::string_view_literals;
+  constexpr std::pair<std::string_view, std::string_view> kCommentAfterLineEnd[] = {
+      {"\n\0"sv, "#\0"sv}, {"\0\n"sv, "\0#"sv}, {"\n"sv, "#"sv}};  // UTF-16, both ways; UTF-8
+  const size_t length = text.find_last_not_of(" \t") + 1;
+  for (const auto& [line_end, comment] : kCommentAfterLineEnd) {
+    if (std::string_view(text).substr(0, length).ends_with(line_end))
+      return text.replace(length, text.size(), comment);
+  }
+  return text;
+}
+
 class Converter {
  public:
   /// `text` is what was parsed. With `fixed`, every value has that one origin.
   Converter(const std::string& text, Origin origin, bool fixed)
-      : text_(text), origin_(std::move(origin)), fixed_(fixed) {}
+      : text_(text), slips_(text), origin_(std::move(origin)), fixed_(fixed) {}
 
   YamlNode run() {
     try {
-      std::vector<YAML::Node> documents = YAML::LoadAll(text_);
+      std::vector<YAML::Node> documents = YAML::LoadAll(ending_within_a_line(text_));
       std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
       if (documents.size() > 1)
         fail_at(at(documents[1].Mark()), "a second document; use one a file");
@@ -62,7 +66,8 @@ class Converter {
     } catch (const YAML::DeepRecursion& error) {
       fail_beyond_limits(at(error.mark));
     } catch (const YAML::Exception& error) {
-      fail_at(at(error.mark), fmt::format("bad YAML: {}{}", error.msg, hint(error.mark)));
+      const std::string cause = slips_.cause_of(error.msg, error.mark.line);
+      fail_at(at(error.mark), "bad YAML: " + error.msg + (cause.empty() ? "" : "; " + cause));
     }
   }
 
@@ -70,25 +75,6 @@ class Converter {
   Origin at(const YAML::Mark& mark) const {
     if (fixed_ || mark.is_null()) return origin_;
     return {origin_.source, mark.line + 1, mark.column + 1};
-  }
-
-  /// The usual causes behind yaml-cpp's terse messages.
-  std::string hint(const YAML::Mark& mark) const {
-    const auto lines = split(text_, '\n');
-    const std::string_view line =
-        static_cast<size_t>(mark.line) < lines.size() ? lines[mark.line] : "";
-    if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != line.npos) {
-      return "; indent with spaces, not tabs";
-    }
-    if (line.find("${") != line.npos) return "; inside [...] or {...}, put \"${...}\" in quotes";
-    // A key that runs into its value is noticed only on the line after it.
-    for (size_t index = std::max(mark.line - 1, 0);
-         index <= static_cast<size_t>(mark.line) && index < lines.size(); ++index) {
-      const std::string_view slip =
-          trim(lines[index]).starts_with('#') ? "" : slip_in(lines[index]);
-      if (!slip.empty()) return fmt::format("; in line {}, {}", index + 1, slip);
-    }
-    return "";
   }
 
   [[noreturn]] static void fail_beyond_limits(const Origin& origin) {
@@ -102,6 +88,8 @@ class Converter {
     if (++values_ > kMostValues || depth > kDeepest || bytes_ > kMostText)
       fail_beyond_limits(result.origin);
     if (node.IsScalar()) {
+      if (slips_.is_tag_at(node.Mark().line, node.Mark().column))
+        fail_at(result.origin, "YAML drops a word that starts with '!'; put the value in quotes");
       result.kind = Kind::kScalar;
       result.text = node.Scalar();
     } else if (node.IsSequence()) {
@@ -114,6 +102,19 @@ class Converter {
     return result;
   }
 
+  /// Refuses what YAML takes for a key though nobody would mean it as one.
+  void check_key(const YamlNode& member, const YAML::Mark& mark) const {
+    const std::string& key = member.key;
+    const bool has_no_value = member.kind == Kind::kEmpty;
+    if (has_no_value && slips_.is_tail_at(mark.line, mark.column, key)) {
+      fail_at(member.origin, "inside {...} a comma ends the value; put one with commas in quotes");
+    }
+    const std::string_view slip = YamlSlips::in_pair(key);
+    if (!slip.empty() && (has_no_value || key.starts_with("\u00a0") || key.ends_with("\u00a0"))) {
+      fail_at(member.origin, fmt::format("'{}' is no key with a value: {}", key, slip));
+    }
+  }
+
   std::vector<YamlNode> members_of(const YAML::Node& map, int depth) {
     std::vector<YamlNode> members;
     std::vector<YamlNode> merged;
@@ -124,10 +125,7 @@ class Converter {
       if (!entry.first.IsScalar()) fail_at(member.origin, "a key must be plain text");
       member.key = entry.first.Scalar();
       bytes_ += member.key.size();
-      if (const std::string_view slip = slip_in(member.key);
-          !slip.empty() && member.kind == Kind::kEmpty) {
-        fail_at(member.origin, fmt::format("'{}' is no key with a value: {}", member.key, slip));
-      }
+      check_key(member, entry.first.Mark());
       if (member.key == "<<" && member.kind == Kind::kList) {
         merged.insert(merged.end(), member.children.begin(), member.children.end());
       } else if (member.key == "<<") {
@@ -148,6 +146,7 @@ class Converter {
   }
 
   const std::string& text_;
+  YamlSlips slips_;
   Origin origin_;
   bool fixed_;
   int values_ = 0;
