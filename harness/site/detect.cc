@@ -3,42 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <thread>
-#include <tuple>
 
+#include "harness/config/installation.h"
 #include "harness/config/references.h"
 #include "harness/report/table.h"
+#include "harness/site/node_kinds.h"
 #include "harness/site/programs.h"
 #include "support/json.h"
 #include "telemetry/source.h"
 
 namespace mlbench::site {
 namespace {
-
-/// Nodes that are alike, within one partition.
-struct NodeKind {
-  std::string partition;
-  bool is_default = false;
-  int64_t nodes = 0;
-  int64_t cpus = 0;
-  int64_t sockets = 0;
-  std::string resources;
-  std::string time_limit;
-
-  /// From "gpu:h100:8(S:0,1),shard:32".
-  int64_t gpus() const {
-    int64_t count = 0;
-    for (const std::string_view resource : split(resources, ',')) {
-      const auto parts = split(resource.substr(0, resource.find('(')), ':');
-      if (parts.front() == "gpu") count += parse_integer(parts.back()).value_or(1);
-    }
-    return count;
-  }
-
-  std::string describe() const {
-    return fmt::format("{}: {} with {} and {}", partition, count_of(nodes, "node"),
-                       count_of(cpus, "CPU"), count_of(gpus(), "GPU"));
-  }
-};
 
 /// Lines of YAML, each with its comment.
 class SystemFile {
@@ -61,7 +36,7 @@ std::string yaml_text(const std::string& text) {
 
 SystemFile begin_file(const std::string& name, const std::string& description) {
   SystemFile file;
-  const Path schema = program_folder().parent_path() / "share/mlbench/schema/system.json";
+  const Path schema = installed_data() / "schema/system.json";
   file.comment("yaml-language-server: $schema=" + schema.string());
   file.comment(
       "Keep this in ~/.config/mlbench/systems/, and check it with `mlbench doctor --system`.");
@@ -74,6 +49,7 @@ void end_file(SystemFile& file, const std::string& runtime) {
   if (!runtime.empty())
     file.add(fmt::format("container: {{runtime: {}}}", runtime), "For vendors' images.");
   file.blank();
+  file.comment("setup: [module load cuda openmpi]");
   file.comment("env: {NCCL_DEBUG: WARN}");
   file.comment("benchmarks:");
   file.comment("  dlrm_dcnv2: {preset: mlperf, data: {train: /data/criteo}}");
@@ -94,51 +70,6 @@ std::string detect_host(const DetectOptions& options) {
   }
   end_file(file, is_installed("apptainer") ? "apptainer" : "");
   return file.text();
-}
-
-std::vector<NodeKind> list_node_kinds() {
-  const Answer answer =
-      ask(Strings{"sinfo", "--noheader", "--exact", "--format=%P|%D|%c|%X|%G|%l"});
-  if (!answer.ok)
-    throw InputError("sinfo failed: {}; --launcher local describes this host", answer.cause());
-  std::vector<NodeKind> kinds;
-  for (const std::string_view line : split(answer.output, '\n')) {
-    const auto fields = split(line, '|');
-    if (fields.size() != 6) continue;
-    const auto number = [&](int index) { return parse_integer(fields[index]).value_or(0); };
-    const NodeKind kind{
-        replace_all(fields[0], "*", ""), fields[0].ends_with('*'), number(1), number(2), number(3),
-        std::string(fields[4]),          std::string(fields[5])};
-    // sinfo also tells nodes apart by what does not matter here, such as their memory.
-    const auto same = std::find_if(kinds.begin(), kinds.end(), [&](const NodeKind& other) {
-      return std::tie(other.partition, other.cpus, other.resources) ==
-             std::tie(kind.partition, kind.cpus, kind.resources);
-    });
-    if (same != kinds.end()) {
-      same->nodes += kind.nodes;
-    } else if (kind.nodes > 0) {
-      kinds.push_back(kind);
-    }
-  }
-  if (kinds.empty()) throw InputError("sinfo lists no nodes");
-  return kinds;
-}
-
-const NodeKind& choose(const std::vector<NodeKind>& kinds, const std::string& partition) {
-  const auto merit = [&](const NodeKind& kind) {
-    return std::tuple(kind.partition == partition, kind.nodes * kind.gpus(), kind.is_default,
-                      kind.nodes);
-  };
-  const NodeKind& best =
-      *std::max_element(kinds.begin(), kinds.end(),
-                        [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
-  if (partition.empty() || best.partition == partition) return best;
-  Strings known;
-  for (const NodeKind& kind : kinds) {
-    if (!contains(known, kind.partition)) known.push_back(kind.partition);
-  }
-  throw InputError("there is no partition '{}'{}\nKnown: {}", partition,
-                   did_you_mean(partition, known), join(known, ", "));
 }
 
 std::string cluster_name() {

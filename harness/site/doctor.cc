@@ -4,8 +4,14 @@
 namespace mlbench::site {
 namespace {
 
-Libraries find_libraries() {
-  const Answer answer = ask(Strings{program_folder() / "mlbench-probe", "--libraries"});
+Libraries find_libraries(const Plan& plan, bool can_run) {
+  const Strings probe = {program_folder() / "mlbench-probe", "--libraries"};
+  LaunchSettings one_node = plan.launch_settings();
+  one_node.nodes = 1;
+  one_node.slurm.nodelist.clear();
+  const Answer answer = can_run && has_setup_for_nodes(plan)
+                            ? run_step(plan, one_node, Spread::kOncePerNode, probe)
+                            : run_on_this_host(plan, probe);
   const Json found = Json::parse(answer.output, nullptr, false);
   if (!answer.ok || !found.is_object()) return {.problem = "mlbench-probe: " + answer.cause()};
   return {.mpi = found.value("mpi", ""),
@@ -17,15 +23,15 @@ Libraries find_libraries() {
 }  // namespace
 
 Diagnoses diagnose(const Plan& plan, const Path& results, bool on_nodes) {
-  const Libraries libraries = find_libraries();
   const Diagnosis slurm = examine_slurm(plan);
   const bool can_run = !uses_slurm(plan) || (on_nodes && slurm.health != Health::kFailed);
+  const Libraries libraries = find_libraries(plan, can_run);
   const Diagnosis mpi = examine_mpi(plan, libraries, can_run);
   const Diagnosis driver = examine_driver(plan, libraries);
   const bool can_run_on_gpus =
       can_run && mpi.health == Health::kOk && driver.health != Health::kFailed;
-  return {examine_programs(),
-          examine_results_folder(plan, results),
+  return {examine_programs(plan),
+          examine_results_folder(plan, results, can_run),
           slurm,
           examine_pmix(plan),
           mpi,

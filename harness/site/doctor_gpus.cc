@@ -67,8 +67,7 @@ Diagnosis examine_driver(const Plan& plan, const Libraries& libraries) {
 Diagnosis examine_nccl(const Plan& plan, const Libraries& libraries, bool can_run) {
   const char* subject = "NCCL";
   if (gpus_wanted(plan) == 0) return {subject, kSkipped, "the system has no GPUs"};
-  if (!libraries.problem.empty())
-    return {subject, kFailed, libraries.problem, "mend the programs, as above"};
+  if (!libraries.problem.empty()) return without_probe(subject, plan, libraries, can_run);
   if (libraries.cuda == 0) {
     return {
         subject, kWarning,

@@ -1,7 +1,6 @@
 // MPI, tried by starting real ranks.
 
 #include "harness/site/examinations.h"
-#include "launchers/slurm_options.h"
 #include "support/error.h"
 
 namespace mlbench::site {
@@ -22,28 +21,24 @@ LaunchSettings with_two_ranks_or_more(const Plan& plan) {
 }  // namespace
 
 Answer probe_ranks(const Plan& plan, bool gpus) {
-  LaunchSettings launch = gpus ? plan.launch_settings() : with_two_ranks_or_more(plan);
-  launch.time_limit_minutes = 3;
-  Command command{.environment = without_job_variables(current_environment())};
-  for (const auto& [name, value] : plan.variables(fs::current_path(), 0))
-    command.environment[name] = value;
-  command.environment["MLBENCH_RANKS"] = std::to_string(launch.ranks());
-  if (uses_slurm(plan)) {
-    command.argv = {"salloc", "--quiet", "--immediate=120", "--job-name=mlbench-doctor"};
-    append(command.argv, resource_options(launch));
-  }
-  const Strings probe = {program_folder() / "mlbench-probe",
-                         fmt::format("--gpus-per-node={}", gpus ? launch.gpus_per_node : 0)};
-  append(command.argv,
-         make_launcher(launch.launcher)->step_command(launch, Spread::kEveryRank, probe));
-  return ask(command, Seconds(uses_slurm(plan) ? 330 : 90));
+  const LaunchSettings launch = gpus ? plan.launch_settings() : with_two_ranks_or_more(plan);
+  return run_step(plan, launch, Spread::kEveryRank,
+                  {program_folder() / "mlbench-probe",
+                   fmt::format("--gpus-per-node={}", gpus ? launch.gpus_per_node : 0)});
+}
+
+Diagnosis without_probe(const char* subject, const Plan& plan, const Libraries& libraries,
+                        bool can_run) {
+  if (has_setup_for_nodes(plan) && !can_run)
+    return {subject, kSkipped, "it takes the setup lines, which run only on the nodes"};
+  return {subject, kFailed, libraries.problem,
+          plan.settings.list("setup").empty() ? "mend the programs, as above"
+                                              : "mend the setup lines, or the programs as above"};
 }
 
 Diagnosis examine_mpi(const Plan& plan, const Libraries& libraries, bool can_run) {
   const char* subject = "MPI";
-  if (!libraries.problem.empty()) {
-    return {subject, kFailed, libraries.problem, "mend the programs, as above"};
-  }
+  if (!libraries.problem.empty()) return without_probe(subject, plan, libraries, can_run);
   if (!can_run) return {subject, kOk, libraries.mpi + " loads; --on-nodes starts ranks with it"};
   if (!uses_slurm(plan) && !is_installed("mpirun")) {
     return {

@@ -3,7 +3,7 @@
 // The doctor's checks, each of which gives a diagnosis and never throws.
 
 #include "harness/site/doctor.h"
-#include "harness/site/programs.h"
+#include "harness/site/steps.h"
 
 namespace mlbench::site {
 
@@ -21,16 +21,18 @@ struct Libraries {
 /// false.
 Answer probe_ranks(const Plan& plan, bool gpus);
 
-Diagnosis examine_programs();
-Diagnosis examine_results_folder(const Plan& plan, const Path& folder);
+/// What there is to say of a library if the probe does not start.
+Diagnosis without_probe(const char* subject, const Plan& plan, const Libraries& libraries,
+                        bool can_run);
+
+Diagnosis examine_programs(const Plan& plan);
+/// `can_run`: whether steps may be started.
+Diagnosis examine_results_folder(const Plan& plan, const Path& folder, bool can_run);
 Diagnosis examine_containers(const Plan& plan);
 Diagnosis examine_slurm(const Plan& plan);
 Diagnosis examine_pmix(const Plan& plan);
-/// `can_run`: whether ranks may be started.
 Diagnosis examine_mpi(const Plan& plan, const Libraries& libraries, bool can_run);
 Diagnosis examine_driver(const Plan& plan, const Libraries& libraries);
 Diagnosis examine_nccl(const Plan& plan, const Libraries& libraries, bool can_run);
-
-inline bool uses_slurm(const Plan& plan) { return plan.settings.text("launcher") == "slurm"; }
 
 }  // namespace mlbench::site

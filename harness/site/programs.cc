@@ -8,9 +8,10 @@
 namespace mlbench::site {
 
 std::string Answer::cause() const {
-  // Our own program's words come first, then Open MPI's, which it frames in lines of dashes. srun's
-  // only follow from them, whichever are printed first.
-  for (const std::string_view mark : {"mlbench-probe: error: ", "-----\n", "error: "}) {
+  // Our own program's words come first, then the loader's, then Open MPI's, which it frames in
+  // lines of dashes. srun's only follow from them, whichever are printed first.
+  constexpr std::string_view kMarks[] = {kOurError, kLoaderError, "-----\n", "error: "};
+  for (const std::string_view mark : kMarks) {
     const size_t at = errors.find(mark);
     if (at == std::string::npos) continue;
     const std::string_view rest = std::string_view(errors).substr(at + mark.size());

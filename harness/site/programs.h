@@ -6,6 +6,10 @@
 
 namespace mlbench::site {
 
+/// What starts a message of the doctor's own, among those of srun and MPI.
+inline constexpr std::string_view kOurError = "mlbench-probe: error: ";
+inline constexpr std::string_view kLoaderError = "error while loading shared libraries: ";
+
 struct Answer {
   bool ok = false;
   std::string output;
