@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+import subprocess
 
 import jsonschema
 import pytest
@@ -23,7 +25,7 @@ def schema_of(kind):
 def test_a_detected_cluster_passes_the_doctor_and_runs_a_job(cluster, mlbench):
     cluster.connect(mlbench)
     file = mlbench.folder / ".config" / "mlbench" / "systems" / "site.yaml"
-    mlbench("system", "detect", "-o", file)
+    assert mlbench("system", "detect", "-o", file).stderr.endswith("doctor --system site\n")
     system = yaml.safe_load(file.read_text())
     jsonschema.validate(system, schema_of("system"))
     assert (system["name"], system["launcher"], system["slurm"]["mpi"]) == ("site", "slurm", "pmix")
@@ -33,7 +35,7 @@ def test_a_detected_cluster_passes_the_doctor_and_runs_a_job(cluster, mlbench):
     # The private cluster's GPUs are stand-ins.
     options = ["--system", "site", "--set", "nodes=2", "--set", "gpus_per_node=0"]
     checks = doctor(mlbench, *options, "--set", "ranks_per_node=1", "--on-nodes")
-    assert {checks[name]["state"] for name in ("Slurm", "PMIx", "MPI")} == {"ok"}
+    assert {checks[name]["state"] for name in ("results", "Slurm", "PMIx", "MPI")} == {"ok"}
     assert "joins 2 ranks on 2 nodes" in checks["MPI"]["detail"]
     assert mlbench.submit(mlbench.benchmark("true"), "--system", "site")["state"] == "succeeded"
 
@@ -41,10 +43,11 @@ def test_a_detected_cluster_passes_the_doctor_and_runs_a_job(cluster, mlbench):
 def test_detect_takes_the_partition_with_most_gpus(mlbench):
     (mlbench.folder / "no-cluster.conf").touch()
     kinds = [
-        "cpu*|40|64|2|(null)|infinite",
-        "g: $x|3|112|2|gpu:h100:8(S:0,1),shard:32|2-00:00:00",
-        "g: $x|2|112|2|gpu:h100:8(S:0,1),shard:32|2-00:00:00",
-        "g: $x|1|32|1|gpu:a:1,gpu:b:2|2-00:00:00",
+        "cpu*|40|64|2|(null)|infinite|up",
+        "g: $x|3|112|2|gpu:h100:8(S:0,1),shard:32|2-00:00:00|up",
+        "g: $x|2|112|2|gpu:h100:8(S:0,1),shard:32|2-00:00:00|up",
+        "retired|99|64|2|gpu:8|infinite|down",
+        "g: $x|1|32|1|gpu:a:1,gpu:b:2|2-00:00:00|up",
     ]
     mlbench.stand_in("sinfo", "cat <<'END'\n" + "\n".join(kinds) + "\nEND")
     mlbench.stand_in("srun", "echo 'MPI plugin types are... none pmi2'")
@@ -61,6 +64,7 @@ def test_detect_takes_the_partition_with_most_gpus(mlbench):
     sizes = [system[key] for key in ("name", "gpus_per_node", "ranks_per_node", "cpus_per_rank")]
     assert sizes == ["big", 8, 8, 14]
     assert "Up to 5" in text
+    assert "8 GPUs (the partition is not up)" in text
     assert "1 node with 32 CPUs and 3 GPUs" in text
     on_cpus = yaml.safe_load(mlbench("system", "detect", "--partition", "cpu").stdout)
     assert (on_cpus["ranks_per_node"], on_cpus["cpus_per_rank"]) == (2, 32)
@@ -68,8 +72,8 @@ def test_detect_takes_the_partition_with_most_gpus(mlbench):
 
 
 def test_without_slurm_this_host_is_described_and_healthy(mlbench):
-    mlbench("system", "detect", "-o", "host.yaml")
-    checks = doctor(mlbench, "--system", "host.yaml")
+    assert mlbench("system", "detect", "-o", "host").stderr.endswith("--system ./host\n")
+    checks = doctor(mlbench, "--system", "./host")
     assert checks["Slurm"]["state"] == "skipped"
     assert "joins 2 ranks" in checks["MPI"]["detail"]
     assert not mlbench.results.exists()
@@ -102,16 +106,53 @@ def test_the_doctor_names_what_a_host_lacks(mlbench):
     assert "Fix: see that the mpirun on the PATH" in mlbench("doctor", code=1).stdout
 
 
-def test_the_doctor_names_a_missing_library(mlbench):
+def test_the_doctor_names_a_node_that_lacks_the_results_folder(cluster, mlbench):
+    # The nodes share one host, so n2 is sent to look for another file.
+    elsewhere = '[ $SLURMD_NODENAME != n2 ] || set -- "$1" "$2" "$3" "$4" /absent; exec "$@"'
+    wrapper = mlbench.stand_in("on-a-node", elsewhere)
+    insert = (
+        f'for w; do shift; [ "$w" != /bin/sh ] || set -- "$@" {wrapper}; set -- "$@" "$w"; done'
+    )
+    mlbench.stand_in("srun", f'{insert}; exec {shutil.which("srun")} "$@"')
+    options = ["--set", "slurm.nodelist=n[1-2]", "--on-nodes"]
+    check = doctor(cluster.connect(mlbench), *options, code=1)["results"]
+    assert check["detail"] == f"{mlbench.folder} is not shared with n2"
+    assert not list(mlbench.folder.glob(".mlbench-doctor*"))
+
+
+@pytest.fixture
+def library_folder(mlbench):
+    """Gives mlbench a probe that needs a library from this folder."""
     folder = mlbench.folder / "prefix" / "bin"
     folder.mkdir(parents=True)
     os.symlink(BUILD / "share", folder.parent / "share")
     for program in ("mlbench", "mlbench-probe"):
         shutil.copy(BUILD / "bin" / program, folder)
     probe = folder / "mlbench-probe"
+    name, library = re.search(
+        r"(libmpi\.so\S*) => (\S+)", subprocess.getoutput(f"ldd {probe}")
+    ).groups()
     probe.write_bytes(probe.read_bytes().replace(b"libmpi.so", b"libmpx.so"))
+    os.symlink(library, folder.parent / name.replace("mpi", "mpx"))
     mlbench.environment["PATH"] = f"{folder}:{mlbench.environment['PATH']}"
+    return folder.parent
+
+
+def test_the_doctor_seeks_libraries_as_a_trial_would(mlbench, library_folder):
     assert "mlbench-probe cannot start: libmpx.so" in doctor(mlbench, code=1)["programs"]["detail"]
+    for way in ("env.", "setup=export "):
+        checks = doctor(mlbench, "--set", f"{way}LD_LIBRARY_PATH={library_folder}")
+        assert (checks["programs"]["state"], checks["MPI"]["state"]) == ("ok", "ok")
+    checks = doctor(mlbench, "--set", "setup=modul load mpi", code=1)
+    assert "the setup line failed: modul load mpi" in checks["MPI"]["detail"]
+
+
+def test_the_doctor_runs_a_clusters_setup_lines_only_on_its_nodes(cluster, mlbench, library_folder):
+    setup = f"setup=echo $SLURMD_NODENAME. >>ran; export LD_LIBRARY_PATH={library_folder}"
+    checks = doctor(cluster.connect(mlbench), "--set", setup)
+    assert (checks["programs"]["state"], checks["MPI"]["state"]) == ("warning", "skipped")
+    assert "joins 2 ranks" in doctor(mlbench, "--set", setup, "--on-nodes")["MPI"]["detail"]
+    assert all(node.startswith("n") for node in (mlbench.folder / "ran").read_text().split())
 
 
 def test_list_shows_what_can_be_submitted(mlbench):
@@ -119,6 +160,9 @@ def test_list_shows_what_can_be_submitted(mlbench):
     own.mkdir(parents=True)
     (own / "mine.yaml").write_text("extends: dlrm_sok\ndescription: My own.\npreset: full\n")
     (own / "broken.yaml").write_text("comand: [x]\n")
+    (own / ".#mine.yaml").symlink_to("an editor's lock")
+    (own / "._mine.yaml").write_bytes(b"\0\5\26\7")
+    (own / "moved.yaml").symlink_to("nowhere")
     benchmarks = {one["name"]: one for one in mlbench.json("list", "benchmarks")["benchmarks"]}
     assert benchmarks["mine"]["description"] == "My own."
     assert "did you mean 'command'" in benchmarks["broken"]["problem"]
@@ -126,6 +170,7 @@ def test_list_shows_what_can_be_submitted(mlbench):
     presets = mlbench("list", "presets", "--benchmark", "mine").stdout
     assert "full (default)  The published benchmark" in presets
     assert "dlrm_dcnv2" not in presets
+    assert mlbench("list", "presets", "mine").stdout == presets
     assert "acceptance" in mlbench("list", "suites").stdout
     assert "local" in [one["name"] for one in mlbench.json("list", "systems")["systems"]]
     assert "did you mean 'systems'" in mlbench("list", "system", code=2).stderr
@@ -136,6 +181,8 @@ def test_every_shipped_file_fits_its_schema(kind):
     jsonschema.Draft7Validator.check_schema(schema_of(kind))
     files = list((ROOT / "configs" / f"{kind}s").rglob("*.yaml"))
     assert files
+    keys = schema_of("system")["properties"]
+    assert [keys[key]["default"] for key in ("nodes", "optional", "scope")] == [1, False, "job"]
     for file in files:
         jsonschema.validate(yaml.safe_load(file.read_text()), schema_of(kind))
 

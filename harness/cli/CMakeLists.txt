@@ -1,7 +1,8 @@
 mlbench_library(cli
-  SOURCES archive.cc cancel.cc check.cc common_options.cc compare.cc data.cc db.cc doctor.cc export.cc
-          follow.cc import.cc list.cc log_targets.cc logs.cc report.cc resume.cc run_job.cc
-          runtime.cc schema.cc serve.cc status.cc submit.cc suggestions.cc system.cc wait.cc
+  SOURCES archive.cc arguments.cc cancel.cc check.cc common_options.cc compare.cc data.cc db.cc
+          doctor.cc export.cc follow.cc import.cc list.cc log_targets.cc logs.cc relay_trials.cc
+          report.cc resume.cc run_job.cc runtime.cc schema.cc serve.cc sibling.cc status.cc submit.cc
+          suggestions.cc system.cc wait.cc
   USES analysis archive config job metrics mlperf report run_report site support)
 
 mlbench_program(mlbench SOURCES main.cc USES cli)

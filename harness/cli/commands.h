@@ -27,6 +27,10 @@ void add_system(CommandLine& mlbench);
 void add_schema(CommandLine& mlbench);
 void add_db(CommandLine& mlbench);
 void add_run_job(CommandLine& mlbench);
+void add_relay_trials(CommandLine& mlbench);
+
+/// The options and help of `data` are another program's, which gets them before any is parsed.
+void hand_over_if_data(const Strings& arguments);
 
 /// `mlbench runtime` as a program of its own.
 CommandLine make_find_runtime();

@@ -8,18 +8,36 @@
 #include "harness/report/run_json.h"
 #include "harness/report/run_text.h"
 #include "harness/report/suite_report.h"
+#include "support/error.h"
 
 namespace mlbench::cli {
 
+namespace {
+
+Path chosen_results(const std::string& option) {
+  return option.empty() ? environment_variable("MLBENCH_RESULTS").value_or("results") : option;
+}
+
+}  // namespace
+
+bool CommonOptions::run_is_a_path() const {
+  if (run.find('/') != std::string::npos) return true;
+  return run != "latest" && !run.empty() && RunDirectory(run).has_plan() &&
+         !RunDirectory(chosen_results(results) / run).has_plan();
+}
+
 Path CommonOptions::results_folder() const {
-  if (run.find('/') != std::string::npos) return RunDirectory(run).path().parent_path();
-  return results.empty() ? environment_variable("MLBENCH_RESULTS").value_or("results") : results;
+  return run_is_a_path() ? RunDirectory(run).path().parent_path() : chosen_results(results);
 }
 
 std::vector<RunState> CommonOptions::selected_runs() const {
+  if (run_is_a_path() && !RunDirectory(run).has_plan()) {
+    throw InputError("{} is no run directory{}", run,
+                     fs::exists(run) ? "; 'mlbench import' makes one of MLPerf logs" : "");
+  }
   const Results folder(results_folder());
   std::vector<RunState> runs;
-  for (const RunRow& row : folder.select(run))
+  for (const RunRow& row : folder.select(run_is_a_path() ? RunDirectory(run).path().string() : run))
     runs.push_back(RunState::read(folder.directory(row)));
   return runs;
 }
@@ -34,7 +52,8 @@ void add_json_option(CommandLine& command, CommonOptions& options) {
 }
 
 void add_run_argument(CommandLine& command, CommonOptions& options) {
-  command.add_option("RUN", options.run, "The id of a run or group, a unique prefix, or latest");
+  command.add_option("RUN", options.run,
+                     "The id of a run or group, a unique prefix, a directory, or latest");
 }
 
 void add_run_options(CommandLine& command, CommonOptions& options) {

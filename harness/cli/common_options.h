@@ -15,6 +15,8 @@ struct CommonOptions {
   bool json = false;
   std::string run = "latest";
 
+  /// It is if it has a slash, or names a run directory here and none in the results.
+  bool run_is_a_path() const;
   /// `--results`, else $MLBENCH_RESULTS, else ./results; for a RUN given as a path, its parent.
   Path results_folder() const;
   /// The runs that RUN names, as they are now.

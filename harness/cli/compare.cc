@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "harness/analysis/read_runs.h"
+#include "harness/analysis/wording.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/common_options.h"
+#include "harness/cli/log_targets.h"
 #include "harness/report/run/output.h"
 #include "harness/report/run/run_report.h"
 #include "support/error.h"
@@ -38,12 +38,21 @@ analysis::Criteria criteria_of(const CompareOptions& options) {
   return criteria;
 }
 
+report::DiagnosedRun side(const std::string& target, const CompareOptions& options) {
+  std::vector<analysis::Run> runs = runs_to_analyse(target, options);
+  if (runs.size() == 1) return report::diagnosed(std::move(runs.front()));
+  Strings ids;
+  for (const RunState& run : runs_named(target, options)) ids.push_back(run.directory.id());
+  throw InputError("'{}' is a group of {} runs; name one of them: {}", target, ids.size(),
+                   analysis::listing(ids));
+}
+
 int compare_command(const CompareOptions& options) {
   const std::string format =
       options.output.chosen_format({"text", "html", "markdown"}, options.json);
   const analysis::Criteria criteria = criteria_of(options);
-  const auto a = report::diagnosed(analysis::read_side(options.results_folder(), options.a));
-  const auto b = report::diagnosed(analysis::read_side(options.results_folder(), options.b));
+  const auto a = side(options.a, options);
+  const auto b = side(options.b, options);
   const analysis::Comparison comparison = compare(a.run, b.run, criteria);
   options.output.write(
       format == "json" ? comparison_json(a, b, comparison, criteria.threshold)

@@ -4,6 +4,8 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/common_options.h"
+#include "harness/cli/selection.h"
+#include "harness/config/installation.h"
 #include "support/error.h"
 
 namespace mlbench::cli {
@@ -16,14 +18,12 @@ struct DoctorOptions : CommonOptions {
 };
 
 int doctor_command(const DoctorOptions& options) {
-  Selection selection{
-      program_folder().parent_path() / "share/mlbench/configs/benchmarks/common/probe.yaml",
-      options.system};
-  if (options.system.empty())
-    selection.system = environment_variable("MLBENCH_SYSTEM").value_or("local");
-  for (const std::string& text : options.assignments)
-    selection.assignments.push_back({text, "--set"});
-  const Plan plan = make_plan(resolve(selection, SearchPath::standard()), {});
+  const Selection selection =
+      selection_of(installed_data() / "configs/benchmarks/common/probe.yaml", options.system,
+                   options.assignments);
+  Configuration configuration = resolve(selection, SearchPath::standard());
+  for (const std::string& notice : configuration.notices) warn(notice);
+  const Plan plan = make_plan(std::move(configuration), {});
 
   const site::Diagnoses diagnoses =
       site::diagnose(plan, options.results_folder(), options.on_nodes);
@@ -45,7 +45,7 @@ void add_doctor(CommandLine& mlbench) {
   command.add_option("--system NAME|FILE", options.system, "Else $MLBENCH_SYSTEM, else local");
   command.add_option("--set KEY=VALUE", options.assignments, "Override one of its keys");
   command.add_flag("--on-nodes", options.on_nodes,
-                   "Allocate its nodes briefly, to try MPI and NCCL there");
+                   "Allocate its nodes briefly, to try MPI, NCCL and the results folder there");
   add_results_option(command, options);
   add_json_option(command, options);
 }

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "harness/cli/arguments.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/suggestions.h"
 #include "support/error.h"
@@ -25,15 +26,22 @@ int main(int argc, char** argv) {
   using namespace mlbench::cli;
   return report_errors("mlbench", [&] {
     prefer_own_mpirun();
+    const Strings arguments = with_command_first({argv + 1, argv + argc});
+    hand_over_if_data(arguments);
     CommandLine line("mlbench", "Runs MLPerf-style training benchmarks and reports time to train.");
     for (const auto add :
-         {add_submit,  add_list,  add_status, add_logs,   add_wait,   add_cancel,  add_resume,
-          add_runtime, add_check, add_import, add_export, add_report, add_compare, add_archive,
-          add_serve,   add_data,  add_doctor, add_system, add_schema, add_db,      add_run_job}) {
+         {add_submit,  add_list,    add_status,  add_logs,        add_wait,   add_cancel,
+          add_resume,  add_runtime, add_check,   add_import,      add_export, add_report,
+          add_compare, add_archive, add_serve,   add_data,        add_doctor, add_system,
+          add_schema,  add_db,      add_run_job, add_relay_trials}) {
       add(line);
     }
     line.set_completer(suggest_values);
     line.set_examples({"mlbench submit dlrm_dcnv2", "mlbench runtime latest"});
-    return line.run({argv + 1, argv + argc});
+    try {
+      return line.run(arguments);
+    } catch (const InputError& error) {
+      throw InputError("{}{}", error.what(), advice_on(error.what(), arguments));
+    }
   });
 }

@@ -1,6 +1,5 @@
-#include "harness/analysis/read_runs.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/common_options.h"
+#include "harness/cli/log_targets.h"
 #include "harness/report/run/output.h"
 #include "harness/report/run/run_report.h"
 #include "harness/report/suite_report.h"
@@ -28,7 +27,7 @@ std::string group_summary(const std::vector<report::DiagnosedRun>& runs,
 std::string report_in(const std::string& format, const CommonOptions& options) {
   if (format == "junit") return suite_junit(options.selected_runs());
   std::vector<report::DiagnosedRun> runs;
-  for (analysis::Run& run : analysis::read_runs(options.results_folder(), options.run)) {
+  for (analysis::Run& run : runs_to_analyse(options.run, options)) {
     runs.push_back(report::diagnosed(std::move(run)));
   }
   if (format == "json") return report::runs_json(runs);
@@ -51,7 +50,9 @@ void add_report(CommandLine& mlbench) {
       mlbench.add_subcommand("report", "Say how a run went, and why it was slow",
                              {"mlbench report latest", "mlbench report latest -o report.html"});
   ReportOptions& options = bind_action(command, report_command);
-  add_run_options(command, options);
+  command.add_option("RUN", options.run, "A run or group, or a folder of MLPerf logs");
+  add_results_option(command, options);
+  add_json_option(command, options);
   command.add_option("--format FORMAT", options.output.format,
                      "text, html, markdown, junit or csv [by FILE's extension, else text]");
   command.add_option("-o,--output FILE", options.output.file, "Write the report to a file");

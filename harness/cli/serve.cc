@@ -2,9 +2,9 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/log_targets.h"
+#include "harness/cli/sibling.h"
 #include "harness/metrics/backfill.h"
 #include "harness/metrics/result_metrics.h"
-#include "harness/metrics/trial_relay.h"
 #include "support/error.h"
 
 namespace mlbench::cli {
@@ -17,11 +17,6 @@ struct ServeOptions : CommonOptions {
   bool once = false;
   Strings backfill;
   double step = 0;
-};
-
-struct RelayOptions {
-  std::string directory;
-  int job = 0;
 };
 
 File standard_output() { return File(dup(STDOUT_FILENO), "standard output"); }
@@ -40,37 +35,26 @@ void backfill(const ServeOptions& options) {
   metrics::write_backfill(runs, options.step, standard_output());
 }
 
-[[noreturn]] void become_exporter(const ServeOptions& options) {
-  const Path program = program_folder() / "mlbench-exporter";
-  const auto option = [](const char* name, const auto& value) {
-    return fmt::format("--{}={}", name, value);
-  };
-  execl(program.c_str(), program.c_str(),
-        option("results", options.results_folder().string()).c_str(),
-        option("address", options.address).c_str(), option("port", options.port).c_str(),
-        option("runs", options.runs).c_str(), nullptr);
-  throw Error("cannot run {}: {}", program.string(), errno_text());
-}
-
 int serve(const ServeOptions& options) {
   if (options.port < 0 || options.port > 65535) throw InputError("--port takes 0 to 65535");
   if (options.runs < 1) throw InputError("--runs must be at least 1");
   if (!(options.step >= 0)) throw InputError("--step must not be negative");
   if (options.address.empty()) throw InputError("--address needs an address");
   if (options.once && !options.backfill.empty()) throw InputError("give --once or --backfill");
+  if (!fs::is_directory(options.results_folder())) {
+    warn(fmt::format("{} is no folder, so there are no results yet",
+                     options.results_folder().string()));
+  }
   if (!options.backfill.empty()) {
     backfill(options);
   } else if (options.once) {
     metrics::ResultMetrics results(options.results_folder(), options.runs);
     standard_output().write(telemetry::exposition_text(results.collect()));
   } else {
-    become_exporter(options);
+    become("mlbench-exporter",
+           {"--results=" + options.results_folder().string(), "--address=" + options.address,
+            fmt::format("--port={}", options.port), fmt::format("--runs={}", options.runs)});
   }
-  return 0;
-}
-
-int relay(const RelayOptions& options) {
-  metrics::relay_trials(RunDirectory(options.directory), options.job);
   return 0;
 }
 
@@ -89,14 +73,6 @@ void add_serve(CommandLine& mlbench) {
                      "Print this run's whole history as OpenMetrics, for promtool");
   command.add_option("--step SECONDS", options.step, "Backfill one sample in this time; 0 is all");
   add_results_option(command, options);
-
-  CommandLine relaying =
-      mlbench.add_subcommand("relay-trials", "Tell a job's monitors of its trials", {});
-  relaying.hide();
-  RelayOptions& relayed = bind_action(relaying, relay);
-  relaying.add_option("DIRECTORY", relayed.directory, "The run directory");
-  relaying.add_option("JOB", relayed.job, "The job's index in the run");
-  relaying.require("DIRECTORY");
 }
 
 }  // namespace mlbench::cli

@@ -1,6 +1,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/common_options.h"
 #include "harness/cli/follow.h"
+#include "harness/cli/selection.h"
 #include "harness/config/campaign.h"
 #include "harness/job/preflight.h"
 #include "harness/job/results.h"
@@ -27,11 +28,8 @@ struct SubmitOptions : CommonOptions {
   bool wait = false;
 };
 
-Selection selection_of(const SubmitOptions& options, const std::string& system) {
-  Selection selection{options.benchmark, system};
-  if (system.empty()) selection.system = environment_variable("MLBENCH_SYSTEM").value_or("local");
-  for (const std::string& text : options.assignments)
-    selection.assignments.push_back({text, "--set"});
+Selection selection_on(const std::string& system, const SubmitOptions& options) {
+  Selection selection = selection_of(options.benchmark, system, options.assignments);
   const auto shorthand = [&](const char* option, const std::string& key, const std::string& value) {
     if (!value.empty()) selection.assignments.push_back({key + '=' + value, option});
   };
@@ -52,7 +50,8 @@ int cap_of(const SubmitOptions& options, const Campaign& campaign) {
 
 std::vector<Plan> plans_on(const std::string& system, const SubmitOptions& options) {
   const SearchPath search = SearchPath::standard();
-  const Campaign campaign = expand_campaign(selection_of(options, system), options.sweeps, search);
+  const Campaign campaign = expand_campaign(selection_on(system, options), options.sweeps, search);
+  check_run_count(campaign.runs.size() * std::max<size_t>(options.systems.size(), 1));
   const int cap = cap_of(options, campaign);
   std::vector<Plan> plans;
   Strings told;

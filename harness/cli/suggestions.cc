@@ -41,6 +41,14 @@ Strings runs(const Strings& typed) {
 
 }  // namespace
 
+Strings listable() { return {"runs", "benchmarks", "presets", "suites", "systems"}; }
+
+Strings run_states() {
+  using namespace state;
+  const auto states = {kPending, kRunning, kSucceeded, kFailed, kSkipped, kCancelled, kLost};
+  return {states.begin(), states.end()};
+}
+
 Strings suggest_values(const OptionDescription& option, const Strings& typed) {
   const SearchPath search = SearchPath::standard();
   const std::string& name = option.flags.empty() ? option.placeholder : option.flags.back();
@@ -55,10 +63,19 @@ Strings suggest_values(const OptionDescription& option, const Strings& typed) {
       values.push_back(preset);
   } else if (name == "--set" || name == "--sweep") {
     values = assignments(named_benchmark(typed, search));
-  } else if (option.placeholder == "RUN") {
+  } else if (contains({"RUN", "A", "B"}, option.placeholder)) {
     values = runs(typed);
   } else if (name == "WHAT") {
-    values = {"runs", "benchmarks", "presets", "suites", "systems"};
+    values = listable();
+  } else if (name == "NAME") {
+    values = search.names(contains(typed, "systems")  ? "system"
+                          : contains(typed, "suites") ? "suite"
+                                                      : "benchmark");
+  } else if (name == "--state") {
+    values = run_states();
+  } else if (name == "--format") {
+    values = {"text", "html", "markdown"};
+    if (contains(typed, "report")) append(values, {"junit", "csv"});
   } else if (name == "KIND") {
     values = {"system", "benchmark", "suite"};
   } else if (option.placeholder.find('|') != std::string::npos &&

@@ -10,9 +10,22 @@ struct Options : site::DetectOptions {
   std::string output;
 };
 
+/// What `--system` takes for this file.
+std::string shortest_name(const Path& file) {
+  const SearchPath search = SearchPath::standard();
+  std::string name = file.stem();
+  if (contains(search.names("system"), name) && fs::equivalent(search.find("system", name), file))
+    return name;
+  return SearchPath::is_path(file) ? file : "." / file;
+}
+
 int detect_command(const Options& options) {
   site::DetectOptions wanted = options;
   const Path file = options.output;
+  if (!file.empty() && (fs::is_directory(file) || !file.has_filename())) {
+    throw InputError("{} is a folder; name a file, such as {}", file.string(),
+                     (file / "cluster.yaml").string());
+  }
   if (wanted.name.empty()) wanted.name = file.stem();
   const std::string text = site::detect_system(wanted);
   if (file.empty()) {
@@ -23,7 +36,7 @@ int detect_command(const Options& options) {
   if (!create_atomically(file, text))
     throw InputError("{} exists; remove it or name another file", file.string());
   fmt::print(stderr, "Wrote {}. Next: mlbench doctor --system {}\n", file.string(),
-             shell_quote(file.string()));
+             shell_quote(shortest_name(file)));
   return 0;
 }
 

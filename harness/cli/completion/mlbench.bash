@@ -3,9 +3,11 @@
 
 _mlbench() {
   local line=${COMP_LINE:0:COMP_POINT} words word
-  # COMP_WORDS would be split at each '=' too.
-  read -ra words <<<"$line"
-  if [[ $line == *' ' ]]; then words+=(''); fi
+  # COMP_WORDS would be split at each '=' too. The mark keeps a last word that is still empty.
+  # shellcheck disable=SC2162  # A backslash escapes a space.
+  read -a words <<<"$line."
+  words[-1]=${words[-1]%.}
+  words[0]=${words[0]/#\~/$HOME}
   COMPREPLY=()
   while IFS= read -r word; do
     if [[ $word == *= ]]; then compopt -o nospace 2>/dev/null; fi

@@ -1,0 +1,74 @@
+#include "harness/cli/arguments.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/config/schema.h"
+
+namespace mlbench::cli {
+namespace {
+
+/// How many words at the start belong to options that most commands share.
+size_t count_shared_options(const Strings& words) {
+  size_t count = 0;
+  while (count < words.size()) {
+    if (words[count] == "--results") {
+      count += 2;
+    } else if (words[count] == "--json" || words[count].starts_with("--results=")) {
+      count += 1;
+    } else {
+      break;
+    }
+  }
+  return std::min(count, words.size());
+}
+
+/// The key that a word such as "--partition", "--gpus-per-node" or "nodes" stands for.
+std::string key_meant_by(std::string_view word) {
+  const std::string name = replace_all(word.substr(word.starts_with("--") ? 2 : 0), "-", "_");
+  for (const std::string& key : {name, "slurm." + name}) {
+    if (find_key(key) != nullptr) return key;
+  }
+  return "";
+}
+
+}  // namespace
+
+Strings with_command_first(Strings arguments) {
+  // The word that is being completed must stay in front of `--complete`.
+  const bool completing = arguments.size() > 1 && arguments.back() == "--complete";
+  const auto end = arguments.end() - (completing ? 2 : 0);
+  const auto command =
+      arguments.begin() + static_cast<ptrdiff_t>(count_shared_options({arguments.begin(), end}));
+  const auto first_option =
+      std::find_if(command, end, [](const std::string& word) { return word.starts_with('-'); });
+  std::rotate(arguments.begin(), command, first_option);
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    if (!completing) arguments.emplace_back("--help");
+  }
+  return arguments;
+}
+
+std::string advice_on(std::string_view complaint, const Strings& arguments) {
+  if (!complaint.starts_with("unexpected argument '")) return "";
+  const std::string word(split(complaint, '\'').at(1));
+  const std::string& command = arguments.front();
+  if (word == command) {
+    return contains({"run", "start", "launch"}, word) ? "\n'mlbench submit' runs a benchmark." : "";
+  }
+  if (command != "submit" && command != "doctor") return "";
+  if (const std::string key = key_meant_by(word); !key.empty()) {
+    return fmt::format("\nA key is given as: --set {}=VALUE", key);
+  }
+  for (size_t i = 0; i + 2 < arguments.size(); ++i) {
+    const std::string& key = arguments[i + 1];
+    if (arguments[i] == "--set" && key.find('=') == key.npos && arguments[i + 2] == word)
+      return fmt::format("\nA key is given as: --set {}={}", key, word);
+  }
+  if (command != "doctor" || word.starts_with('-')) return "";
+  return fmt::format("\nA system is given as: --system {}", word);
+}
+
+}  // namespace mlbench::cli
