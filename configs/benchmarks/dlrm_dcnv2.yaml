@@ -20,6 +20,7 @@ presets:
   quick:
     description: A shrunken model on synthetic data, which converges in seconds on any machine.
     idle_time: 0
+    env: {OMP_WAIT_POLICY: passive}  # Threads that spin for each other crawl on a busy login node.
     params:
       max_table_rows: 20000
       embedding_dim: 16
