@@ -1,13 +1,15 @@
 """A private Slurm."""
 
+import contextlib
 import os
 import shlex
 import shutil
 import socket
 import subprocess
 import tempfile
+from pathlib import Path
 
-from harness import ROOT
+from harness import ROOT, eventually
 
 # The ways from mlbench to Slurm, with the environment that chooses each.
 ROUTES = {"libslurm": {}, "commands": {"MLBENCH_SLURM_ADAPTER": "none"}}
@@ -61,7 +63,19 @@ class Cluster:
         lines = self.run("squeue", "--noheader", "--states=all", "--format=%A|%T|%Z").splitlines()
         return {job[0]: job[1:] for job in (line.split("|") for line in lines) if len(job) == 3}
 
+    def processes(self):
+        """Slurm's own that have this cluster's configuration."""
+        mark = f"SLURM_CONF={self.environment['SLURM_CONF']}".encode()
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                is_slurm = (process / "comm").read_text().startswith("slurm")
+                if is_slurm and mark in (process / "environ").read_bytes().split(b"\0"):
+                    found.append(int(process.name))
+        return found
+
     def stop(self):
         self.control("stop")
+        eventually(lambda: not self.processes(), seconds=30)
         shutil.rmtree(self.folder)
         self.reservation.close()

@@ -6,6 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from mlperf_logs import line
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MLBENCH_BUILD", ROOT / "build"))
 
@@ -26,6 +28,13 @@ def is_alive(pid):
         return False
 
 
+def write_executable(file, text=""):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    file.chmod(0o755)
+    return file
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -33,7 +42,7 @@ def contents(folder):
 def records(log):
     """The MLLOG records of a log's text."""
     lines = log.splitlines()
-    return [json.loads(line.partition(":::MLLOG")[2]) for line in lines if ":::MLLOG" in line]
+    return [json.loads(text.partition(":::MLLOG")[2]) for text in lines if ":::MLLOG" in text]
 
 
 def values(log, key):
@@ -104,10 +113,7 @@ class Mlbench:
 
     def stand_in(self, name, script):
         """Puts a shell script of that name first on the PATH."""
-        file = self.folder / "bin" / name
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(f"#!/bin/sh\n{script}\n")
-        file.chmod(0o755)
+        file = write_executable(self.folder / "bin" / name, f"#!/bin/sh\n{script}\n")
         self.environment["PATH"] = f"{file.parent}:{self.environment['PATH']}"
         return file
 
@@ -134,11 +140,21 @@ def job_id(run):
 
 def mllog(key, time_ms=1, value=None, **metadata):
     """A shell command that prints a record."""
-    record = {"time_ms": time_ms, "key": key, "value": value, "metadata": metadata}
-    return f"echo ':::MLLOG {json.dumps(record)}'"
+    return f"echo '{line(key, time_ms, value, **metadata).rstrip()}'"
 
 
 CONVERGES = f"{mllog('run_start')}; {mllog('run_stop', 60001, status='success')}"
+
+# Converges within a few steps.
+SMALL_DLRM = {
+    "cpus_per_rank": 1,
+    "telemetry.enabled": "false",
+    "params.max_table_rows": 1000,
+    "params.synthetic_eval_samples": 2000,
+    "params.eval_interval": 0.01,
+    "params.target_auc": 0.6,
+    "mlperf.submitter": "Acme",
+}
 
 ODD_TEXT = "a b 'c' \"d\" $(touch pwned) `x` %j,;:\\\nnext"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from cluster import Cluster
-from harness import assignments, eventually, failures, job_id, log_of
+from harness import assignments, eventually, failures, job_id, log_of, write_executable
 
 # Each rank logs a metric for its node or link. n3 has a tenth of the others' rate.
 RATE = "case $SLURM_STEP_NODELIST in *3*) echo 10 GB/s ;; *) echo 100 GB/s ;; esac"
@@ -113,9 +113,7 @@ until [[ -e $0.on ]]; do sleep 0.01; done
 
 @pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is absent")
 def test_lammps_names_the_node_of_four_that_is_slowed(cluster, mlbench):
-    throttle = mlbench.folder / "throttle"
-    throttle.write_text(THROTTLE)
-    throttle.chmod(0o755)
+    throttle = write_executable(mlbench.folder / "throttle", THROTTLE)
     keys = {"nodes": 4, "slurm.srun_options": f"--task-prolog={throttle}", "params.cells": 8}
     # A busy host can spread the other three so far that five deviations would admit any rate.
     keys["checks.outliers.sigmas"] = 0

@@ -8,18 +8,8 @@ from pathlib import Path
 import mlperf_official as official
 import pytest
 from fake_hardware import timed
-from harness import assignments, contents, eventually
+from harness import SMALL_DLRM, assignments, contents, eventually
 from mlperf_logs import DELL_B300, START_MS, copy_set, line, run_log, write_files, write_set
-
-SMALL_DLRM = {
-    "cpus_per_rank": 1,
-    "telemetry.enabled": "false",
-    "params.max_table_rows": 1000,
-    "params.synthetic_eval_samples": 2000,
-    "params.eval_interval": 0.01,
-    "params.target_auc": 0.6,
-    "mlperf.submitter": "Acme",
-}
 
 
 def imported(mlbench, *arguments):

@@ -17,6 +17,7 @@ from harness import (
     mllog,
     states,
     values,
+    write_executable,
 )
 
 VENDOR = Path(__file__).parent / "vendor"
@@ -53,27 +54,21 @@ INPUTS = ["data/8b/corpus", "data/8b/tokenizer/vocabulary", "model/weights"]
 INPUTS += ["data/train_data.bin", "data/val_data.bin"]
 
 
-def write(file, text=""):
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text)
-    file.chmod(0o755)
-
-
 def make_image(image, expected="", logs=()):
     """A folder with this host's sh and cat, whose benchmark replays logs."""
     for program in ("/bin/sh", "/bin/cat"):
         for file in [program, *re.findall(r"/\S+", subprocess.getoutput(f"ldd {program}"))]:
-            write(image / file[1:])
+            write_executable(image / file[1:])
             shutil.copyfile(file, image / file[1:])
     for folder in ("llm", "ft-llm", "dlrm"):
-        write(
+        write_executable(
             image / "workspace" / folder / "run_and_time.sh",
             (VENDOR / "run_and_time.sh").read_text(),
         )
-    write(image / "bin/slurm2pytorch", '#!/bin/sh\nWRAPPED=yes exec "$@"\n')
-    write(image / "expected", expected)
-    write(image / ".singularity.d/env/10-image.sh", "export VALUE=of-the-image\n")
-    write(image / ".singularity.d/env/99-base.sh")
+    write_executable(image / "bin/slurm2pytorch", '#!/bin/sh\nWRAPPED=yes exec "$@"\n')
+    write_executable(image / "expected", expected)
+    write_executable(image / ".singularity.d/env/10-image.sh", "export VALUE=of-the-image\n")
+    write_executable(image / ".singularity.d/env/99-base.sh")
     (image / "replay").mkdir()
     for index, log in enumerate(logs):
         shutil.copyfile(log, image / "replay" / str(index))
@@ -101,13 +96,13 @@ def assert_has_the_times_of(mlbench, run, logs):
 
 def describe_system(mlbench, blocks):
     for name in INPUTS:
-        write(mlbench.folder / name)
+        write_executable(mlbench.folder / name)
     # This host's own caches are not ours to drop.
     system = {"launcher": "slurm", "nodes": 2, "gpus_per_node": 2, "caches.command": ["true"]}
     system |= {"container.runtime": "apptainer", "seed": 100, "benchmarks": blocks}
     system |= {"data": {"dir": "data", "model": "model"}}
     system |= {"mlperf": {"submitter": "Acme", "system_name": "loopback"}}
-    write(mlbench.folder / "site.yaml", json.dumps(system, indent=1))
+    write_executable(mlbench.folder / "site.yaml", json.dumps(system, indent=1))
     mlbench.environment["MLBENCH_SYSTEM"] = "site.yaml"
 
 
@@ -164,7 +159,7 @@ def test_a_teams_config_and_batch_script_run_unchanged(on_slurm, cluster, shared
 
 
 def test_a_batch_scripts_trials_are_kept_and_resumed(mlbench, cluster):
-    write(
+    write_executable(
         mlbench.folder / "run.sub",
         f"""#!/bin/bash
 #SBATCH -N1
@@ -193,13 +188,15 @@ done""",
 
 def test_a_batch_script_draws_its_own_seeds_unless_one_is_set(mlbench, cluster):
     record = """':::MLLOG {"time_ms": 1, "key": "seed", "value": '${SEED:-4$n}'}'"""
-    write(mlbench.folder / "run.sub", f'for n in 1 2; do echo {record} >"$LOGDIR/x_$n.log"; done')
+    write_executable(
+        mlbench.folder / "run.sub", f'for n in 1 2; do echo {record} >"$LOGDIR/x_$n.log"; done'
+    )
     run = cluster.connect(mlbench).submit(mlbench.benchmark("", batch_script="run.sub", trials=2))
     assert [trial["seed"] for trial in run["trials"]] == [41, 42]
 
 
 def test_a_batch_script_that_fails_fails_its_last_trial(mlbench, cluster):
-    write(
+    write_executable(
         mlbench.folder / "run.sub", 'echo ok >"$LOGDIR/x_1.log"; echo no >"$LOGDIR/x_2.log"; exit 3'
     )
     script = mlbench.benchmark("", batch_script="run.sub", trials=2)
@@ -210,14 +207,14 @@ def test_a_batch_script_that_fails_fails_its_last_trial(mlbench, cluster):
 
 def test_a_batch_scripts_trial_that_missed_its_target_is_not_run_again(mlbench, cluster):
     misses = f"{mllog('run_start')}; {mllog('run_stop', 60001, status='aborted')}"
-    write(mlbench.folder / "run.sub", f'({misses}) >"$LOGDIR/x_1.log"; sleep 600')
+    write_executable(mlbench.folder / "run.sub", f'({misses}) >"$LOGDIR/x_1.log"; sleep 600')
     cluster.connect(mlbench)("submit", mlbench.benchmark("", batch_script="run.sub", trials=2))
     eventually(lambda: states(mlbench.status()) == ["failed"])
     assert states(mlbench.json("cancel", "latest")["runs"][0]) == ["failed"]
 
 
 def test_a_config_scripts_seed_is_that_of_the_first_trial(mlbench):
-    write(mlbench.folder / "config.sh", "export SEED=7")
+    write_executable(mlbench.folder / "config.sh", "export SEED=7")
     script = mlbench.benchmark("echo $SEED", config_script="config.sh", trials=2, idle_time=0)
     run = mlbench.submit(script)
     assert [trial["seed"] for trial in run["trials"]] == [7, 8]
@@ -225,14 +222,14 @@ def test_a_config_scripts_seed_is_that_of_the_first_trial(mlbench):
 
 
 def test_a_config_scripts_relative_path_starts_at_the_script(mlbench):
-    write(mlbench.folder / "team" / "config.sh", "export DATADIR=data MODEL=/model")
+    write_executable(mlbench.folder / "team" / "config.sh", "export DATADIR=data MODEL=/model")
     run = mlbench.submit(mlbench.benchmark("echo $DATADIR $MODEL", config_script="team/config.sh"))
     assert log_of(run) == f"{mlbench.folder}/team/data /model\n"
 
 
 def test_a_secret_that_a_config_script_reads_is_never_stored(mlbench):
-    write(mlbench.folder / "token", "hunter2")
-    write(mlbench.folder / "config.sh", "export HF_TOKEN=$(cat token) TOKEN_COUNT=4")
+    write_executable(mlbench.folder / "token", "hunter2")
+    write_executable(mlbench.folder / "config.sh", "export HF_TOKEN=$(cat token) TOKEN_COUNT=4")
     run = mlbench.submit(mlbench.benchmark("echo $HF_TOKEN > got", config_script="config.sh"))
     assert (mlbench.folder / "got").read_text() == "hunter2\n"
     assert "env.TOKEN_COUNT" in (Path(run["dir"]) / "plan.json").read_text()
@@ -255,7 +252,7 @@ def test_the_user_outranks_a_config_script_and_is_told(mlbench):
 
 
 def test_a_secret_that_a_config_script_passes_on_is_never_stored(anywhere):
-    write(anywhere.folder / "config.sh", 'export URL="user:${TOKEN:?}@host" PLAIN=1')
+    write_executable(anywhere.folder / "config.sh", 'export URL="user:${TOKEN:?}@host" PLAIN=1')
     anywhere.environment["TOKEN"] = "hunter2"
     keys = {"config_script": "config.sh", "setup": "test -e ../../go", "nodes": 1}
     anywhere.submit(anywhere.benchmark('echo "$URL $PLAIN" > got', **keys), code=1)
@@ -269,7 +266,7 @@ def test_a_secret_that_a_config_script_passes_on_is_never_stored(anywhere):
 @pytest.mark.usefixtures("with_apptainer")
 def test_users_text_arrives_in_a_container_unchanged(anywhere):
     make_image(anywhere.folder / "image")
-    write(anywhere.folder / ODD_TEXT / "marker", "found")
+    write_executable(anywhere.folder / ODD_TEXT / "marker", "found")
     program = 'printf "%s|%s|" "$1" "$VALUE" >/out/got; cat /odd/marker >>/out/got'
     container = {"image": "image", "runtime": "apptainer", "mounts": ["${data.dir}:/odd", ".:/out"]}
     command = ["sh", "-c", program, "-", "${env.VALUE}"]
@@ -305,7 +302,7 @@ def test_users_text_arrives_in_a_container_unchanged(anywhere):
 )
 def test_what_would_waste_an_allocation_is_refused(mlbench, cluster, settings, script, message):
     describe_system(cluster.connect(mlbench), {"llama2_70b_lora": {"container.image": "data"}})
-    write(mlbench.folder / "s.sh", script)
+    write_executable(mlbench.folder / "s.sh", script)
     refusal = mlbench("submit", "llama2_70b_lora", *assignments(settings), code=2).stderr
     assert message.format(folder=mlbench.folder) in refusal
     assert not mlbench.results.exists()

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from harness import BUILD, ROOT, assignments, log_of, values
+from fake_hardware import give_gpus
+from harness import ROOT, assignments, log_of, values
 
 PROGRAMS = ["mlbench-comm", "mlbench-node-check", "mlbench-inventory", "mlbench-sdpa"]
 SMALL_NODE = ["--seconds=0", "--cpu-memory-mb=8", "--cpu-matrix-size=64"]
@@ -30,11 +31,7 @@ def skips(log):
 @pytest.fixture
 def scenario(mlbench):
     """The file that tells a stand-in for NVML how its two GPUs are."""
-    file = mlbench.folder / "scenario"
-    mlbench.environment["LD_LIBRARY_PATH"] = str(BUILD / "tests" / "fake_nvml")
-    mlbench.environment["FAKE_NVML_SCENARIO"] = str(file)
-    del mlbench.environment["CUDA_VISIBLE_DEVICES"]
-    return file
+    return give_gpus(mlbench)
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
