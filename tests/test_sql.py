@@ -5,10 +5,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import ROOT
+from manual import PAGES, blocks
 from simulation import HEAT, Fault, simulate
 
-MANUAL = (ROOT / "docs" / "sql.md").read_text()
+MANUAL = PAGES["sql"].read_text()
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_the_manual_has_each_view_and_column(database):
 
 
 def test_each_example_of_the_manual_answers(database):
-    examples = re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL)
+    examples = [block.text for block in blocks(PAGES["sql"]) if block.language == "sql"]
     assert examples
     for example in examples:
         assert database.execute(example).fetchall(), example
