@@ -1,5 +1,7 @@
 #include "support/process.h"
 
+#include <sys/prctl.h>
+
 #include <csignal>
 
 #include "support/process_tree.h"
@@ -36,6 +38,8 @@ TEST(Process, TerminateKillsWhatIgnoresTheRequest) {
 }
 
 TEST(ProcessTree, KillsDaemonsButNotTheSpared) {
+  int adopts = 0;
+  if (prctl(PR_GET_CHILD_SUBREAPER, &adopts) != 0) GTEST_SKIP() << "qemu adopts no orphans";
   adopt_orphans();
   const Process spared({.argv = {"sleep", "100"}});
   const Captured started =
