@@ -11,7 +11,8 @@
 // `node`, `gpu` and `after` (seconds since the library was loaded) limit a line. The other keys are
 // those of kHealthy, named and scaled as in docs/telemetry.md, and `name`, `vbios` and `driver`.
 // Energy follows power unless it is given. `pid` puts that process on the GPU, and
-// `gpu_other_processes` that many which are nobody's.
+// `gpu_other_processes` that many which are nobody's. `lost=1` takes the GPU off the bus, and
+// `cuda` is the newest that the driver runs.
 
 #include <unistd.h>
 
@@ -156,8 +157,13 @@ extern "C" {
 int nvmlInit_v2() { return 0; }
 int nvmlShutdown() { return 0; }
 int nvmlDeviceGetCount_v2(unsigned* out) { return answer(gpus, "gpus", out); }
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, Gpu** out) { return put(out, &gpus[index]); }
-int nvmlSystemGetCudaDriverVersion_v2(int* out) { return put(out, 13000); }
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, Gpu** out) {
+  constexpr int kGpuIsLost = 15;
+  return setting(&gpus[index], "lost") == "1" ? kGpuIsLost : put(out, &gpus[index]);
+}
+int nvmlSystemGetCudaDriverVersion_v2(int* out) {
+  return setting(gpus, "cuda").empty() ? put(out, 13000) : answer(gpus, "cuda", out);
+}
 int nvmlDeviceGetCudaComputeCapability(Gpu*, int* major, int* minor) {
   return put(major, 9) + put(minor, 0);
 }

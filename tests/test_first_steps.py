@@ -9,6 +9,7 @@ import subprocess
 import jsonschema
 import pytest
 import yaml
+from fake_hardware import give_gpus
 from harness import BUILD, ROOT
 
 
@@ -104,6 +105,31 @@ def test_the_doctor_names_what_a_host_lacks(mlbench):
     assert {checks[name]["state"] for name in ("MPI", "results", "driver")} == {"failed"}
     assert "SLURM_CONF" in doctor(mlbench, "--system", "loopback", code=1)["Slurm"]["detail"]
     assert "Fix: see that the mpirun on the PATH" in mlbench("doctor", code=1).stdout
+
+
+def test_detect_counts_this_hosts_gpus(mlbench):
+    give_gpus(mlbench, "gpus=4")
+    system = yaml.safe_load(mlbench("system", "detect").stdout)
+    assert (system["gpus_per_node"], system["gpu_memory_gb"]) == (4, 80)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "state", "detail"),
+    [
+        ("", "ok", "with 2 GPUs"),
+        ("gpu=1 lost=1", "failed", "1 of 2 GPUs do not answer"),
+        ("gpus=1", "failed", "gpus_per_node is 2, but CUDA would see 1"),
+        ("cuda=11080", "failed", "runs up to CUDA 11.8"),
+    ],
+)
+def test_the_doctor_examines_the_driver(mlbench, scenario, state, detail):
+    if "cuda" in scenario and "cuda" not in mlbench("--libraries", program="mlbench-probe").stdout:
+        pytest.skip("this build has no CUDA")
+    give_gpus(mlbench, scenario)
+    mlbench.stand_in("mpirun", "exit 0")
+    check = doctor(mlbench, "--set", "gpus_per_node=2", code=int(state == "failed"))["driver"]
+    assert check["state"] == state
+    assert detail in check["detail"]
 
 
 def test_the_doctor_names_a_node_that_lacks_the_results_folder(cluster, mlbench):

@@ -53,7 +53,8 @@ Diagnosis examine_driver(const Plan& plan, const Libraries& libraries) {
             "correct gpus_per_node or CUDA_VISIBLE_DEVICES"};
   }
   // A driver runs every CUDA of its own major version.
-  const int supported = nvml->get<int>("nvmlSystemGetCudaDriverVersion").value_or(libraries.cuda);
+  const int supported =
+      nvml->get<int>("nvmlSystemGetCudaDriverVersion_v2").value_or(libraries.cuda);
   if (supported / 1000 < libraries.cuda / 1000) {
     return {subject, kFailed,
             fmt::format("{} runs up to {}, but mlbench was built with {}", driver,
