@@ -14,8 +14,8 @@ using namespace std::string_view_literals;
 
 constexpr size_t kHeadBytes = 256 << 10;
 
-std::shared_ptr<gzFile_s> open_text(const Path& path) {
-  gzFile file = gzdopen(fcntl(File::open_to_read(path).descriptor(), F_DUPFD_CLOEXEC, 0), "rb");
+std::shared_ptr<gzFile_s> open_text(const File& on_disk, const Path& path) {
+  gzFile file = gzdopen(fcntl(on_disk.descriptor(), F_DUPFD_CLOEXEC, 0), "rb");
   if (file == nullptr) throw InputError("cannot read {}: {}", path.string(), errno_text());
   gzbuffer(file, 16 << 10);
   return {file, gzclose};
@@ -54,7 +54,7 @@ void refuse_other_forms(std::string_view start, const Path& file) {
 }  // namespace
 
 bool looks_like_text(const Path& file) {
-  const std::shared_ptr<gzFile_s> text = open_text(file);
+  const std::shared_ptr<gzFile_s> text = open_text(File::open_to_read(file), file);
   std::string start(512, '\0');
   start.resize(read_text(text.get(), file, start.data(), start.size()));
   refuse_other_forms(start, file);
@@ -65,7 +65,11 @@ bool looks_like_text(const Path& file) {
                    file.string());
 }
 
-TextFile::TextFile(Path path) : path_(std::move(path)), file_(open_text(path_)) {
+TextFile::TextFile(Path path)
+    : path_(std::move(path)),
+      on_disk_(File::open_to_read(path_)),
+      file_(open_text(on_disk_, path_)) {
+  posix_fadvise(on_disk_.descriptor(), 0, 0, POSIX_FADV_SEQUENTIAL);
   TextBlock head(kHeadBytes);
   read(head);
   const std::string_view lines = head.lines();
@@ -111,6 +115,15 @@ bool TextFile::read(TextBlock& block) {
   if (block.lacked_line_end_) bytes[block.size_++] = '\n';
   bytes[block.size_] = '\0';
   return !text.empty();
+}
+
+void TextFile::evict_what_was_read() {
+  // A page of the cache may have megabytes, and one that the range only touches would stay.
+  constexpr int64_t kStep = 16 << 20;
+  const int64_t end = gzoffset(file_.get()) / kStep * kStep;
+  if (end <= evicted_) return;
+  posix_fadvise(on_disk_.descriptor(), evicted_, end - evicted_, POSIX_FADV_DONTNEED);
+  evicted_ = end;
 }
 
 }  // namespace mlbench::dlrm

@@ -52,12 +52,17 @@ class TextFile {
   /// Returns false at the end.
   bool read(TextBlock& block);
 
+  /// Has the page cache give up most of what has been read, to make room for what is made of it.
+  void evict_what_was_read();
+
  private:
   Path path_;
+  File on_disk_;
   std::shared_ptr<gzFile_s> file_;
   TextLayout layout_;
   int64_t estimated_rows_ = 0;
   int64_t offset_ = 0;
+  int64_t evicted_ = 0;  ///< Of the bytes on disk.
   std::string carried_;  ///< The start of a line that did not fit in the last block.
 };
 

@@ -1,7 +1,7 @@
 mlbench_library(dlrm_prepare
   SOURCES arguments.cc budget.cc checkpoint.cc convert.cc generate.cc id_census.cc inspect.cc
           npz_writer.cc output.cc part_writer.cc permutation.cc prepared_input.cc produce.cc progress.cc renumber.cc
-          report.cc shuffle.cc spool.cc table_choice.cc text_scan.cc text_writer.cc work_file.cc
+          report.cc segmented_file.cc shuffle.cc spool.cc table_choice.cc text_scan.cc text_writer.cc work_file.cc
           workspace.cc
   USES dlrm_data support)
 mlbench_program(mlbench-data SOURCES main.cc USES dlrm_prepare)

@@ -7,9 +7,10 @@ namespace mlbench::dlrm::prepare {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, settings, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TextCursor, offset, lines, rows, done)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, recipe, texts, distinct_ids, permuted, bucket_rows,
-                                   bucket_fill, rows_written, text_bytes_written, checksums,
-                                   complete)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpoolCuts, segment_rows, band_columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, recipe, cuts, texts, distinct_ids, permuted,
+                                   bucket_rows, bucket_fill, rows_written, text_bytes_written,
+                                   checksums, complete)
 
 std::string Recipe::digest() const {
   uint64_t bits = 0;
@@ -23,7 +24,9 @@ void write_checkpoint(const Path& file, const Checkpoint& checkpoint) {
 
 Checkpoint read_checkpoint(const Path& file) {
   try {
-    return nlohmann::json::parse(read_file(file)).get<Checkpoint>();
+    nlohmann::json fields = nlohmann::json::parse(read_file(file));
+    fields.emplace("cuts", SpoolCuts());
+    return fields.get<Checkpoint>();
   } catch (const nlohmann::json::exception&) {
     throw InputError("{} is damaged, or from another version; remove its folder to start over",
                      file.string());

@@ -25,9 +25,16 @@ struct TextCursor {
   bool done = false;
 };
 
+/// How the work files of text are cut up. A checkpoint that does not say has them whole.
+struct SpoolCuts {
+  int64_t segment_rows = int64_t{1} << 48;
+  int band_columns = 26;  ///< The columns whose ids share a file.
+};
+
 /// How far each stage has come. The work files hold at least this much.
 struct Checkpoint {
   Recipe recipe;
+  SpoolCuts cuts;
   std::vector<TextCursor> texts;
   std::vector<int64_t> distinct_ids;  ///< Of each column; 0 until it is renumbered.
   bool permuted = false;

@@ -104,7 +104,7 @@ class Conversion {
   void open_text() {
     tables_ = settings_.tables.applied_to_one_hot(boundless_tables(), format_);
     if (format_ == DataFormat::kHugectr && !has_bags(tables_)) dense_ = DenseForm::kCounts;
-    text_.emplace(source_.parts, dense_);
+    text_.emplace(source_.parts, dense_, TextScan::Cache::kEvict);
   }
 
   void open_samples(const Budget& budget) {
@@ -138,6 +138,7 @@ class Conversion {
       tables_[column].rows = std::min(workspace.state().distinct_ids[column], most);
     }
     rows_ = open_spool(workspace);
+    spent_ = std::bind_front(spent_spool_files, std::cref(workspace));
   }
 
   SplitSizes choose_splits() const {
@@ -184,8 +185,8 @@ class Conversion {
   }
 
   RowFeed order_rows(int64_t train_rows, Workspace& workspace) {
-    if (!shuffles_) return in_order(rows_);
-    RowFeed feed = shuffle(*rows_, train_rows, settings_.seed, workspace);
+    if (!shuffles_) return in_order(rows_, spent_);
+    RowFeed feed = shuffle(*rows_, spent_, train_rows, settings_.seed, workspace);
     rows_.reset();  // An open file would keep its space.
     workspace.update([](Checkpoint& /*state*/) {}, {spool_folder(workspace)});
     workspace.free_space();
@@ -199,7 +200,8 @@ class Conversion {
   std::vector<Table> tables_;  ///< The output's.
   DenseForm dense_ = DenseForm::kLogs;
   std::optional<TextScan> text_;
-  SharedDataset rows_;  ///< One-hot, unless their bags are kept.
+  SharedDataset rows_;           ///< One-hot, unless their bags are kept.
+  SpentFiles spent_ = no_files;  ///< Of `rows_`.
 };
 
 }  // namespace

@@ -53,7 +53,7 @@ class Tally {
 void inspect_text(const Budget& budget, Inspection& inspection) {
   std::vector<SourcePart>& parts = inspection.source.parts;
   Tally tally(kIdColumns, budget);
-  TextScan(parts, DenseForm::kLogs)
+  TextScan(parts, DenseForm::kLogs, TextScan::Cache::kKeep)
       .run(std::vector<TextCursor>(parts.size()), budget,
            [&](size_t file, const ParsedText& parsed, const TextCursor& after) {
              parts[file].rows = after.rows;

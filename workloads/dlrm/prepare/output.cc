@@ -129,16 +129,13 @@ void write_output(const DataSource& output, const RowFeed& feed, DenseForm given
                    writer.write(*feed.load(start, std::min(feed.unit_rows, end - start)), start,
                                 block_rows, progress);
                  });
-    std::vector<Path> useless;
-    for (; first < end; first += feed.unit_rows) {
-      for (const Path& file : feed.files(first)) useless.push_back(file);
-    }
     workspace.update(
         [&](Checkpoint& state) {
           state.rows_written = end;
           state.checksums = checksums;
         },
-        useless);
+        feed.spent(first, end));
+    first = end;
   }
   writer.finish();
 }

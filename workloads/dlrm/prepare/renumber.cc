@@ -30,7 +30,7 @@ class SpilledIds {
   }
 
   /// Replaces the marks with numbers from `distinct` on, and returns the next free one.
-  int64_t resolve(const WorkFile& column, int64_t rows, int64_t distinct) {
+  int64_t resolve(const SegmentedFile& column, int64_t rows, int64_t distinct) {
     number_within_partitions();
     std::vector<uint32_t> seen(ids_.count());
     for_each_mark(column, rows, false, [&](int32_t& mark) {
@@ -73,7 +73,7 @@ class SpilledIds {
   }
 
   template <typename Visit>
-  static void for_each_mark(const WorkFile& column, int64_t rows, bool store, Visit visit) {
+  static void for_each_mark(const SegmentedFile& column, int64_t rows, bool store, Visit visit) {
     std::vector<int32_t> piece(1 << 16);
     for (int64_t first = 0; first < rows; first += std::ssize(piece)) {
       stop_if_asked();
@@ -92,7 +92,7 @@ class SpilledIds {
 
 }  // namespace
 
-int64_t renumber(const IdStream& ids, int64_t rows, const WorkFile& numbers, const Path& spill,
+int64_t renumber(const IdStream& ids, int64_t rows, const SegmentedFile& numbers, const Path& spill,
                  int64_t memory_bytes) {
   std::optional<IdDictionary> dictionary(memory_bytes * 3 / 4);
   std::optional<SpilledIds> spilled;

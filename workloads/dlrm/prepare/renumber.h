@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "workloads/dlrm/prepare/work_file.h"
+#include "workloads/dlrm/prepare/segmented_file.h"
 
 namespace mlbench::dlrm::prepare {
 
@@ -12,7 +12,7 @@ using IdStream = std::function<void(const std::function<void(std::span<const uin
 /// Writes each of `rows` ids' number, counting from 0 in order of first appearance, to `numbers` as
 /// an int32, and returns how many ids are distinct. What does not fit in `memory_bytes` spills into
 /// the folder `spill`; the time stays linear.
-int64_t renumber(const IdStream& ids, int64_t rows, const WorkFile& numbers, const Path& spill,
+int64_t renumber(const IdStream& ids, int64_t rows, const SegmentedFile& numbers, const Path& spill,
                  int64_t memory_bytes);
 
 }  // namespace mlbench::dlrm::prepare

@@ -48,7 +48,7 @@ class Dealer {
         fill_(workspace.state().bucket_fill),
         words_(entry_words(data.tables())) {}
 
-  void deal() {
+  void deal(const SpentFiles& spent) {
     constexpr int64_t kGoodWrite = 512 << 10;
     const int64_t rows = data_.samples();
     int64_t first = std::reduce(fill_.begin(), fill_.end());
@@ -67,7 +67,8 @@ class Dealer {
       const std::vector<int64_t> ends = assign_slots(first, count);
       read_round(first, count, progress);
       write_round(ends);
-      workspace_.update([&](Checkpoint& state) { state.bucket_fill = fill_; });
+      workspace_.update([&](Checkpoint& state) { state.bucket_fill = fill_; },
+                        spent(first, first + count));
     }
   }
 
@@ -159,7 +160,8 @@ class LoadedBucket : public Dataset {
 
 }  // namespace
 
-RowFeed shuffle(const Dataset& data, int64_t shuffled_rows, uint32_t seed, Workspace& workspace) {
+RowFeed shuffle(const Dataset& data, const SpentFiles& spent, int64_t shuffled_rows, uint32_t seed,
+                Workspace& workspace) {
   const Path destinations = workspace.scratch("destinations");
   if (!workspace.state().permuted) {
     Progress progress("Drawing the order", shuffled_rows);
@@ -171,7 +173,7 @@ RowFeed shuffle(const Dataset& data, int64_t shuffled_rows, uint32_t seed, Works
       state.bucket_fill.assign(divide_up(data.samples(), state.bucket_rows), 0);
     });
   }
-  Dealer(data, shuffled_rows, destinations, workspace).deal();
+  Dealer(data, shuffled_rows, destinations, workspace).deal(spent);
   workspace.update([](Checkpoint& /*state*/) {}, {destinations});
 
   const int64_t bucket_rows = workspace.state().bucket_rows;
@@ -184,7 +186,12 @@ RowFeed shuffle(const Dataset& data, int64_t shuffled_rows, uint32_t seed, Works
               [file_at, tables = data.tables()](int64_t first, int64_t rows) {
                 return std::make_shared<LoadedBucket>(file_at(first), tables, rows);
               },
-          .files = [file_at](int64_t first) { return std::vector{file_at(first)}; }};
+          .spent =
+              [file_at, bucket_rows](int64_t first, int64_t end) {
+                std::vector<Path> files;
+                for (; first < end; first += bucket_rows) files.push_back(file_at(first));
+                return files;
+              }};
 }
 
 }  // namespace mlbench::dlrm::prepare

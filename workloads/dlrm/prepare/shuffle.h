@@ -13,6 +13,7 @@ inline constexpr int64_t kShuffleBytes = 24;
 ///
 /// Each sample is dealt, with its destination, to a file for a range of destinations that fits in
 /// memory, so all reading and writing is sequential. Afterwards `data` is no longer needed.
-RowFeed shuffle(const Dataset& data, int64_t shuffled_rows, uint32_t seed, Workspace& workspace);
+RowFeed shuffle(const Dataset& data, const SpentFiles& spent, int64_t shuffled_rows, uint32_t seed,
+                Workspace& workspace);
 
 }  // namespace mlbench::dlrm::prepare

@@ -46,9 +46,34 @@ TEST_F(SpillTest, IdsGetTheSameNumbersInAnyMemory) {
   };
   for (const int64_t memory_bytes : {20'000, 300'000, 100'000'000}) {
     fs::remove_all(spill_);
-    EXPECT_EQ(renumber(stream, std::ssize(ids), file_, spill_, memory_bytes), numbers.size());
-    EXPECT_EQ(stored<int32_t>(ids.size()), wanted) << memory_bytes;
+    const SegmentedFile column(folder_.path() / std::to_string(memory_bytes), 30'001);
+    EXPECT_EQ(renumber(stream, std::ssize(ids), column, spill_, memory_bytes), numbers.size());
+    std::vector<int32_t> got(ids.size());
+    column.read(0, std::span(got));
+    EXPECT_EQ(got, wanted) << memory_bytes;
     EXPECT_EQ(fs::exists(spill_), memory_bytes < 100'000'000);
+  }
+}
+
+TEST_F(SpillTest, ASegmentIsSpentOnlyAfterItsLastWordIsRead) {
+  std::vector<int32_t> words(95);
+  std::iota(words.begin(), words.end(), 0);
+  for (const int64_t step : {1, 7, 10, 30, 200}) {
+    const Path folder = folder_.path() / std::to_string(step);
+    fs::create_directories(folder);
+    SegmentedFile(folder / "words", 10).write(0, std::span(words));
+    // As for one input among several, the reading starts before the file and ends after it.
+    for (int64_t first = -20; first < 120; first += step) {
+      const SegmentedFile file(folder / "words", 10);
+      const int64_t left = std::clamp<int64_t>(first + step, 0, 95);
+      std::vector<Path> spent;
+      file.list_segments_ending_in(first, first + step, 95, spent);
+      for (const Path& segment : spent) EXPECT_TRUE(fs::remove(segment)) << segment;
+      EXPECT_EQ(list_folder(folder).size(), left == 95 ? 0 : 10 - left / 10);
+      std::vector<int32_t> rest(95 - left);
+      file.read(left, std::span(rest));
+      EXPECT_EQ(rest, std::vector(words.begin() + left, words.end()));
+    }
   }
 }
 

@@ -1,6 +1,10 @@
 #include "workloads/dlrm/prepare/spool.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
+#include <optional>
 
 #include "workloads/dlrm/prepare/copy_words.h"
 #include "workloads/dlrm/prepare/progress.h"
@@ -12,44 +16,93 @@ namespace {
 /// A file of ids has groups of this many samples, and within a group one column after another.
 constexpr int64_t kGroupRows = 1 << 16;
 
-int64_t place_of_id(int64_t row, int column) {
-  return (row / kGroupRows * kIdColumns + column) * kGroupRows + row % kGroupRows;
+/// Enough that little of what has been read lingers, and no more, as files cost on a cluster.
+SpoolCuts choose_cuts(int64_t rows) {
+  return {.segment_rows = std::max(rows / 16, kGroupRows), .band_columns = 4};
 }
 
-/// Labels and dense features, for each input.
-Path fronts_file(const Workspace& workspace, size_t input) {
-  return spool_folder(workspace) / ("fronts_" + std::to_string(input));
+int64_t rows_in(const std::vector<TextCursor>& inputs) {
+  int64_t rows = 0;
+  for (const TextCursor& input : inputs) rows += input.rows;
+  return rows;
 }
 
-/// Ids as written, for each input.
-Path ids_file(const Workspace& workspace, size_t input) {
-  return spool_folder(workspace) / ("ids_" + std::to_string(input));
-}
+/// The names and layouts of the work files.
+class SpoolFiles {
+ public:
+  explicit SpoolFiles(const Workspace& workspace)
+      : folder_(spool_folder(workspace)), cuts_(workspace.state().cuts) {}
 
-/// Their numbers, for each column.
-Path numbers_file(const Workspace& workspace, int column) {
-  return spool_folder(workspace) / ("numbers_" + std::to_string(column));
-}
-
-void write_ids(const WorkFile& file, int64_t first, const ParsedText& parsed) {
-  for (int64_t done = 0; done < parsed.rows();) {
-    const int64_t count = std::min(parsed.rows() - done, kGroupRows - (first + done) % kGroupRows);
-    for (int column = 0; column < kIdColumns; ++column) {
-      file.write(place_of_id(first + done, column), parsed.ids(column).subspan(done, count));
-    }
-    done += count;
+  /// Labels and dense features.
+  SegmentedFile fronts(size_t input) const {
+    return {folder_ / fmt::format("fronts_{}", input), cuts_.segment_rows * kFirstIdWord};
   }
-}
 
-IdStream column_of(const Workspace& workspace, const std::vector<TextCursor>& inputs, int column,
+  /// Ids as written, of all the columns in this one's band.
+  Path ids(size_t input, int column) const {
+    const int band = column / cuts_.band_columns;
+    return folder_ /
+           (band == 0 ? fmt::format("ids_{}", input) : fmt::format("ids_{}.{}", input, band));
+  }
+  int band_begin(int column) const { return column - column % cuts_.band_columns; }
+  int band_end(int column) const {
+    return std::min(band_begin(column) + cuts_.band_columns, kIdColumns);
+  }
+  int64_t place_of_id(int64_t row, int column) const {
+    const int begin = band_begin(column);
+    return (row / kGroupRows * (band_end(column) - begin) + column - begin) * kGroupRows +
+           row % kGroupRows;
+  }
+
+  /// Their numbers, over all inputs.
+  SegmentedFile numbers(int column) const {
+    return {folder_ / fmt::format("numbers_{}", column), cuts_.segment_rows};
+  }
+  Path spill(int column) const { return folder_ / fmt::format("numbers_{}.spill", column); }
+
+ private:
+  Path folder_;
+  SpoolCuts cuts_;
+};
+
+/// Has the files of one input open.
+class InputWriter {
+ public:
+  InputWriter(const SpoolFiles& files, size_t input) : files_(files), fronts_(files.fronts(input)) {
+    for (int column = 0; column < kIdColumns; column = files.band_end(column)) {
+      bands_.try_emplace(column, files.ids(input, column));
+    }
+  }
+
+  void write(int64_t first, const ParsedText& parsed) const {
+    fronts_.write(first * kFirstIdWord, parsed.fronts());
+    for (int64_t done = 0; done < parsed.rows();) {
+      const int64_t count =
+          std::min(parsed.rows() - done, kGroupRows - (first + done) % kGroupRows);
+      for (int column = 0; column < kIdColumns; ++column) {
+        bands_.at(files_.band_begin(column))
+            .write(files_.place_of_id(first + done, column),
+                   parsed.ids(column).subspan(done, count));
+      }
+      done += count;
+    }
+  }
+
+ private:
+  const SpoolFiles& files_;
+  SegmentedFile fronts_;
+  std::map<int, WorkFile> bands_;  ///< By their first column.
+};
+
+IdStream column_of(const SpoolFiles& files, const std::vector<TextCursor>& inputs, int column,
                    Progress& progress) {
   return [&, column](const auto& consume) {
     std::vector<uint32_t> group(kGroupRows);
     for (size_t input = 0; input < inputs.size(); ++input) {
-      const WorkFile file(ids_file(workspace, input));
+      const WorkFile file(files.ids(input, column));
       for (int64_t first = 0; first < inputs[input].rows; first += kGroupRows) {
         const auto ids = std::span(group).first(std::min(kGroupRows, inputs[input].rows - first));
-        file.read(place_of_id(first, column), ids);
+        file.read(files.place_of_id(first, column), ids);
         consume(ids);
         progress.add(std::ssize(ids));
       }
@@ -57,13 +110,15 @@ IdStream column_of(const Workspace& workspace, const std::vector<TextCursor>& in
   };
 }
 
+using Columns = std::vector<std::unique_ptr<SegmentedFile>>;
+
 /// The samples of one input.
 class SpooledSamples : public Dataset {
  public:
-  SpooledSamples(const Path& fronts, std::shared_ptr<const std::vector<WorkFile>> columns,
+  SpooledSamples(const SpoolFiles& files, size_t input, std::shared_ptr<const Columns> columns,
                  int64_t rows_before, int64_t rows)
       : Dataset(boundless_tables(), rows),
-        fronts_(fronts),
+        fronts_(files.fronts(input)),
         columns_(std::move(columns)),
         rows_before_(rows_before) {}
 
@@ -75,7 +130,7 @@ class SpooledSamples : public Dataset {
     int32_t* fronts = numbers + stride * kIdColumns;
     fronts_.read(first * kFirstIdWord, std::span(fronts, rows * kFirstIdWord));
     for (size_t column = 0; column < kIdColumns; ++column) {
-      (*columns_)[column].read(rows_before_ + first, std::span(numbers + column * stride, rows));
+      (*columns_)[column]->read(rows_before_ + first, std::span(numbers + column * stride, rows));
     }
     auto* records = reinterpret_cast<int32_t*>(buffer);
     for (size_t row = 0; row < rows; ++row) {
@@ -89,8 +144,8 @@ class SpooledSamples : public Dataset {
   }
 
  private:
-  WorkFile fronts_;
-  std::shared_ptr<const std::vector<WorkFile>> columns_;
+  SegmentedFile fronts_;
+  std::shared_ptr<const Columns> columns_;
   int64_t rows_before_;
 };
 
@@ -99,19 +154,19 @@ class SpooledSamples : public Dataset {
 void parse_into_spool(TextScan& text, Workspace& workspace) {
   if (!workspace.state().distinct_ids.empty()) return;
   fs::create_directories(spool_folder(workspace));
-  std::vector<WorkFile> fronts;
-  std::vector<WorkFile> ids;
-  for (size_t input = 0; input < text.files(); ++input) {
-    fronts.emplace_back(fronts_file(workspace, input));
-    ids.emplace_back(ids_file(workspace, input));
-  }
-  workspace.update([&](Checkpoint& state) { state.texts.resize(text.files()); });
+  workspace.update([&](Checkpoint& state) {
+    if (state.texts.empty()) state.cuts = choose_cuts(text.estimated_rows());
+    state.texts.resize(text.files());
+  });
+  const SpoolFiles files(workspace);
+  std::vector<std::optional<InputWriter>> writers(text.files());
   const std::vector<TextCursor> cursors = workspace.state().texts;
   text.run(cursors, workspace.budget(),
            [&](size_t input, const ParsedText& parsed, const TextCursor& after) {
-             const int64_t first = after.rows - parsed.rows();
-             fronts[input].write(first * kFirstIdWord, parsed.fronts());
-             write_ids(ids[input], first, parsed);
+             std::optional<InputWriter>& writer = writers[input];
+             if (!writer) writer.emplace(files, input);
+             writer->write(after.rows - parsed.rows(), parsed);
+             if (after.done) writer.reset();
              workspace.update([&](Checkpoint& state) { state.texts[input] = after; });
            });
   workspace.update([](Checkpoint& state) { state.distinct_ids.resize(kIdColumns); });
@@ -119,12 +174,8 @@ void parse_into_spool(TextScan& text, Workspace& workspace) {
 
 void renumber_spool(Workspace& workspace) {
   const Checkpoint before = workspace.state();
-  int64_t rows = 0;
-  std::vector<Path> useless;
-  for (const TextCursor& input : before.texts) {
-    rows += input.rows;
-    useless.push_back(ids_file(workspace, useless.size()));
-  }
+  const SpoolFiles files(workspace);
+  const int64_t rows = rows_in(before.texts);
   const int64_t left = std::count(before.distinct_ids.begin(), before.distinct_ids.end(), 0);
   Progress progress("Renumbering", rows * kIdColumns, "ids", rows * (kIdColumns - left));
 
@@ -132,31 +183,57 @@ void renumber_spool(Workspace& workspace) {
   budget.threads = std::min(budget.threads, kIdColumns);
   parallel_for(budget.threads, kIdColumns, [&](int64_t index, int /*thread*/) {
     const auto column = static_cast<int>(index);
-    if (before.distinct_ids[column] != 0) return;
-    const Path file = numbers_file(workspace, column);
-    const int64_t distinct =
-        renumber(column_of(workspace, before.texts, column, progress), rows, WorkFile(file),
-                 file.string() + ".spill", budget.per_thread(1) * 7 / 8);
-    workspace.update([&](Checkpoint& state) { state.distinct_ids[column] = distinct; });
+    int64_t distinct = before.distinct_ids[column];
+    if (distinct == 0) {
+      distinct = renumber(column_of(files, before.texts, column, progress), rows,
+                          files.numbers(column), files.spill(column), budget.per_thread(1) * 7 / 8);
+    }
+    std::vector<Path> useless;
+    workspace.update([&](Checkpoint& state) {
+      state.distinct_ids[column] = distinct;
+      const auto counts = state.distinct_ids.begin();
+      if (std::count(counts + files.band_begin(column), counts + files.band_end(column), 0) > 0)
+        return;
+      for (size_t input = 0; input < before.texts.size(); ++input) {
+        useless.push_back(files.ids(input, column));
+      }
+    });
+    workspace.update([](Checkpoint& /*state*/) {}, useless);
   });
-  workspace.update([](Checkpoint& /*state*/) {}, useless);
   workspace.free_space();
 }
 
 SharedDataset open_spool(const Workspace& workspace) {
-  fs::create_directories(spool_folder(workspace));
-  const auto columns = std::make_shared<std::vector<WorkFile>>();
+  const SpoolFiles files(workspace);
+  const auto columns = std::make_shared<Columns>();
   for (int column = 0; column < kIdColumns; ++column) {
-    columns->emplace_back(numbers_file(workspace, column));
+    columns->emplace_back(new SegmentedFile(files.numbers(column)));
   }
   std::vector<SharedDataset> inputs;
   int64_t rows_before = 0;
   for (const TextCursor& input : workspace.state().texts) {
-    inputs.push_back(std::make_shared<SpooledSamples>(fronts_file(workspace, inputs.size()),
-                                                      columns, rows_before, input.rows));
+    inputs.push_back(
+        std::make_shared<SpooledSamples>(files, inputs.size(), columns, rows_before, input.rows));
     rows_before += input.rows;
   }
   return concatenation_of(inputs);
+}
+
+std::vector<Path> spent_spool_files(const Workspace& workspace, int64_t first, int64_t end) {
+  const SpoolFiles files(workspace);
+  const std::vector<TextCursor>& inputs = workspace.state().texts;
+  std::vector<Path> spent;
+  for (int column = 0; column < kIdColumns; ++column) {
+    files.numbers(column).list_segments_ending_in(first, end, rows_in(inputs), spent);
+  }
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    const int64_t rows = inputs[input].rows;
+    files.fronts(input).list_segments_ending_in(first * kFirstIdWord, end * kFirstIdWord,
+                                                rows * kFirstIdWord, spent);
+    first -= rows;
+    end -= rows;
+  }
+  return spent;
 }
 
 Path spool_folder(const Workspace& workspace) { return workspace.scratch("spool"); }

@@ -20,6 +20,9 @@ void renumber_spool(Workspace& workspace);
 /// The one-hot samples, with MLPerf's numbers for ids, which are not yet taken modulo anything.
 SharedDataset open_spool(const Workspace& workspace);
 
+/// The SpentFiles of those samples.
+std::vector<Path> spent_spool_files(const Workspace& workspace, int64_t first, int64_t end);
+
 /// Where all these work files are.
 Path spool_folder(const Workspace& workspace);
 

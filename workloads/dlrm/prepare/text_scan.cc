@@ -24,7 +24,8 @@ struct Lane {
 
 class Lanes {
  public:
-  Lanes(std::vector<TextFile>& files, const std::vector<TextCursor>& cursors) {
+  Lanes(std::vector<TextFile>& files, const std::vector<TextCursor>& cursors, TextScan::Cache cache)
+      : cache_(cache) {
     for (size_t index = 0; index < files.size(); ++index) {
       TextCursor cursor = cursors[index];
       if (cursor.offset == 0) cursor.lines = files[index].layout().preamble_lines;
@@ -43,6 +44,7 @@ class Lanes {
     const bool done = !lane->file.read(block);
     lane->exhausted = done;
     const int64_t offset = lane->file.offset();
+    if (cache_ == TextScan::Cache::kEvict) lane->file.evict_what_was_read();
     reading.unlock();
 
     parsed.parse(block, lane->file.layout());
@@ -87,6 +89,7 @@ class Lanes {
     changed_.notify_all();
   }
 
+  TextScan::Cache cache_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::mutex turns_;
   std::condition_variable changed_;
@@ -95,7 +98,8 @@ class Lanes {
 
 }  // namespace
 
-TextScan::TextScan(const std::vector<SourcePart>& parts, DenseForm dense) : dense_(dense) {
+TextScan::TextScan(const std::vector<SourcePart>& parts, DenseForm dense, Cache cache)
+    : dense_(dense), cache_(cache) {
   TextBlock block(256 << 10);
   ParsedText parsed(dense);
   for (const SourcePart& part : parts) {
@@ -125,7 +129,7 @@ void TextScan::run(const std::vector<TextCursor>& cursors, const Budget& budget,
     progress.add(parsed.rows());
   };
 
-  Lanes lanes(files_, cursors);
+  Lanes lanes(files_, cursors, cache_);
   parallel_for(budget.threads, budget.threads, [&](int64_t /*index*/, int /*thread*/) {
     try {
       // The shortest lines give four times their size in samples.

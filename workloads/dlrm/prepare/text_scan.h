@@ -17,8 +17,11 @@ class TextScan {
   /// whose cursor is done. Calls for different files may overlap.
   using Consume = std::function<void(size_t file, const ParsedText&, const TextCursor& after)>;
 
+  /// What becomes of the text in the page cache.
+  enum class Cache : uint8_t { kKeep, kEvict };
+
   /// Throws InputError if one of them starts badly, so that this does not take hours to show.
-  TextScan(const std::vector<SourcePart>& parts, DenseForm dense);
+  TextScan(const std::vector<SourcePart>& parts, DenseForm dense, Cache cache);
 
   size_t files() const { return files_.size(); }
   int64_t estimated_rows() const;
@@ -28,6 +31,7 @@ class TextScan {
 
  private:
   DenseForm dense_;
+  Cache cache_;
   std::vector<TextFile> files_;
 };
 
