@@ -217,10 +217,17 @@ def test_conversion_resumes_after_a_kill_in_each_stage(mlbench):
     command = ["data", "convert", *inputs, "--format", "torchrec", "--multi-hot", "2,3" + ",1" * 24]
     mlbench(*command, "-o", "whole")
     command += ["-o", "out", "--memory", "32MB"]
+    spool = mlbench.folder / "out" / UNFINISHED / "scratch" / "spool"
+
+    def only_the_start_is_gone(first, last):
+        return lambda _: not (spool / first).exists() and (spool / last).exists()
+
     for reached in (
         lambda state: any(text["rows"] for text in state["texts"]),
         lambda state: any(state["distinct_ids"]),
+        only_the_start_is_gone("ids_0", "ids_0.6"),
         lambda state: any(state["bucket_fill"]),
+        only_the_start_is_gone("numbers_0", "numbers_0.2"),
         lambda state: state["rows_written"],
     ):
         stop_when(mlbench, command, reached)

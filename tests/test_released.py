@@ -1,10 +1,12 @@
 """What earlier releases stored opens whole, and gives the answers that they gave.
 
-Each folder of released/ has a results folder as that release left it, and its JSON output."""
+Each folder of released/ has a results folder as that release left it and its JSON output, and
+perhaps an archive and data that it converted."""
 
 import json
 import shutil
 import sqlite3
+import tarfile
 
 import pytest
 from harness import ROOT
@@ -31,14 +33,20 @@ def release(request, mlbench):
     return request.param
 
 
-def trials_in(mlbench):
+def views_in(mlbench):
     with sqlite3.connect(mlbench.results / "results.db") as database:
-        return database.execute("SELECT run, trial, seed, minutes, quality FROM trials").fetchall()
+        database.row_factory = sqlite3.Row
+        views = database.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall()
+        return {
+            name: [dict(row) for row in database.execute(f"SELECT * FROM {name}")]
+            for (name,) in views
+        }
 
 
 @pytest.mark.parametrize("keeps_database", [True, False])
 def test_answers_stay_the_same(mlbench, release, keeps_database):
-    trials = trials_in(mlbench)
+    views = views_in(mlbench)
+    assert views["trials"]
     if not keeps_database:
         (mlbench.results / "results.db").unlink()
     status = json.loads((release / "status.json").read_text())
@@ -46,7 +54,11 @@ def test_answers_stay_the_same(mlbench, release, keeps_database):
     expect_within(status, mlbench.json("status", run))
     runtime = json.loads((release / "runtime.json").read_text())
     expect_within(runtime, mlbench.json(run, program="find_runtime"))
-    assert trials_in(mlbench) == trials != []
+    now = views_in(mlbench)
+    for name, rows in views.items():
+        for row in rows:
+            kept = [{column: later[column] for column in row} for later in now[name]]
+            assert pytest.approx(row) in kept, name
 
 
 def test_later_commands_take_it(mlbench, release):
@@ -56,3 +68,44 @@ def test_later_commands_take_it(mlbench, release):
     mlbench("archive", run, "-o", "run.tar.gz")
     mlbench("import", "run.tar.gz", "--results", "elsewhere")
     assert mlbench.json("status", run, "--results", "elsewhere")["runs"][0]["state"] == "succeeded"
+
+
+def released(name):
+    return [folder / name for folder in RELEASES if (folder / name).exists()]
+
+
+@pytest.mark.parametrize("archive", released("run.tar.gz"), ids=lambda file: file.parent.name)
+def test_archives_open(mlbench, archive):
+    mlbench("import", archive)
+    runtime = json.loads(archive.with_name("runtime.json").read_text())
+    (run,) = mlbench.json("list")["runs"]
+    expect_within(runtime, mlbench.json(run["id"], program="find_runtime"))
+
+
+@pytest.mark.parametrize("data", released("data"), ids=lambda folder: folder.parent.name)
+class TestConvertedData:
+    BAGS = ("--multi-hot", "2" + ",1" * 25)
+
+    def expect_samples_of(self, data, mlbench):
+        for name in ("train_data.bin", "val_data.bin"):
+            assert (mlbench.folder / "out" / name).read_bytes() == (
+                data / "hugectr" / name
+            ).read_bytes()
+
+    @pytest.mark.parametrize("form", ["text", "hugectr", "sok", "torchrec"])
+    def test_each_format_gives_the_same_samples(self, mlbench, data, form):
+        mlbench("data", "convert", data / form, "-o", "out", "--format", "hugectr", *self.BAGS)
+        self.expect_samples_of(data, mlbench)
+
+    def test_inspect_says_the_same(self, mlbench, data):
+        before = json.loads((data / "inspect.json").read_text())
+        expect_within(before, mlbench.json("data", "inspect", data / "hugectr"))
+
+    def test_a_killed_conversion_resumes(self, mlbench, data):
+        with tarfile.open(data / "unfinished.tar.gz") as archive:
+            archive.extractall(mlbench.folder)
+        command = ["data", "convert", "text", "-o", "out", "--format", "hugectr", *self.BAGS]
+        progress = mlbench(*command).stderr
+        assert "Resuming" in progress
+        assert "Reading text" not in progress
+        self.expect_samples_of(data, mlbench)
