@@ -3,7 +3,8 @@
 
 usage: tools/bench_data.py [--rows 10M,100M] [--formats sok,hugectr,torchrec] [--folder DIR]
 
-It needs about 620 bytes of disk for each row of the largest size.
+The text is read once before each conversion, so it comes from the page cache as far as it fits. The
+largest size needs about 500 bytes of disk a row.
 """
 
 import argparse
@@ -24,6 +25,7 @@ class Cost:
     seconds: float
     cpu_seconds: float
     peak_bytes: int
+    bytes_from_disk: int
 
 
 def measure(*arguments: str | Path) -> Cost:
@@ -32,14 +34,19 @@ def measure(*arguments: str | Path) -> Cost:
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise SystemExit(f"mlbench data {arguments[0]} failed")
-    return Cost(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+    return Cost(
+        time.monotonic() - start,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss * 1024,
+        usage.ru_inblock * 512,
+    )
 
 
 def table_line(rows: int, form: str, cost: Cost, threads: int) -> str:
     return (
         f"| {rows / 1e6:g} M | {form} | {cost.seconds:.1f} | {cost.cpu_seconds:.1f} "
         f"| {rows / cost.seconds / threads / 1e6:.2f} | {rows / cost.cpu_seconds / 1e6:.2f} "
-        f"| {cost.peak_bytes / 1e6:.0f} |"
+        f"| {cost.peak_bytes / 1e6:.0f} | {cost.bytes_from_disk / 1e9:.1f} |"
     )
 
 
@@ -54,8 +61,8 @@ def main() -> None:
 
     lines = [
         "| Rows | Format | Seconds | CPU seconds | M rows/s a thread | M rows a CPU second "
-        "| Peak MB |",
-        "|---|---|---|---|---|---|---|",
+        "| Peak MB | GB read from disk |",
+        "|---|---|---|---|---|---|---|---|",
     ]
     for size in options.rows.split(","):
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
@@ -64,6 +71,7 @@ def main() -> None:
             rows = json.loads((text / "dataset.json").read_text())["rows"]
             limits = [f"--threads={options.threads}", f"--memory={options.memory}"]
             for form in options.formats.split(","):
+                subprocess.run(["cat", *text.iterdir()], stdout=subprocess.DEVNULL, check=True)
                 cost = measure("convert", text, "-o", out, f"--format={form}", "--one-hot", *limits)
                 lines.append(table_line(rows, form, cost, options.threads))
                 shutil.rmtree(out)
