@@ -1,10 +1,11 @@
-"""An installation and both packages, away from the checkout."""
+"""Installations and both packages, away from the checkout."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, Mlbench
+from harness import BUILD, ROOT, Mlbench, assignments
 
 
 def run(*command, **options):
@@ -106,3 +107,37 @@ def test_the_deb_names_its_libraries(tmp_path):
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
     assert not (tmp_path / "root/usr/lib").exists()
     expect_the_main_job_to_run(tmp_path / "root" / "usr", tmp_path)
+
+
+def test_a_plain_build_from_a_git_url_outlives_its_checkout(tmp_path, mlbench, cluster):
+    """With no CUDA, libslurm or storage libraries. ccache has all but a dozen of its objects."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    checkout, prefix = tmp_path / "checkout", tmp_path / "prefix"
+    run("git", "clone", "--depth=1", ROOT.as_uri(), checkout)
+    ours = (BUILD / "CMakeCache.txt").read_text().splitlines()
+    options = [f"-D{line}" for line in ours if line.startswith("MLBENCH_WERROR:")]
+    parts = ("CUDA", "SLURM", "LIBPMEM", "MEMKIND", "LIBURING")
+    run(checkout / "tools/build", *options, *(f"-DMLBENCH_{part}=OFF" for part in parts))
+    run("cmake", "--install", checkout / "build", "--prefix", prefix)
+    shutil.rmtree(checkout)
+
+    libraries = run("ldd", *(prefix / "bin").iterdir())
+    for name in ("cuda", "cublas", "nccl", "slurm", "pmem", "memkind", "uring"):
+        assert f"lib{name}" not in libraries
+    mlbench.environment["PATH"] = f"{prefix / 'bin'}:{os.environ['PATH']}"
+    assert mlbench.submit("dlrm_dcnv2", "--nexp", 1)["trials"][0]["quality"] >= 0.82
+
+    for benchmark, params, cause in [
+        ("dlrm_dcnv2", {"device": "cuda"}, "built without CUDA"),
+        ("embedding_store", {"ev_storage": "pmem_libpmem"}, "-DMLBENCH_LIBPMEM=ON"),
+        ("embedding_store", {"ev_storage": "pmem_memkind"}, "-DMLBENCH_MEMKIND=ON"),
+        ("embedding_store", {"ev_storage": "ssd", "ev_io": "io_uring"}, "-DMLBENCH_LIBURING=ON"),
+    ]:
+        settings = assignments({f"params.{key}": value for key, value in params.items()})
+        assert cause in mlbench("submit", benchmark, *settings, code=2).stderr
+    assert len(mlbench.json("list")["runs"]) == 1
+
+    printed = cluster.connect(mlbench)("submit", "dlrm_dcnv2", "--nexp", 1, "--wait").stderr
+    assert "Submitting with sbatch: the libslurm adapter is absent" in printed
+    assert mlbench.status()["trials"][0]["quality"] >= 0.82
