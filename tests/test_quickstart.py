@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import ROOT
+from harness import ROOT, write_executable
 
 UTILITIES = ("bash", "cmp", "cp", "dirname", "mkdir", "nproc", "realpath", "rm", "sed")
 # Called as: env create|update --quiet --prefix FOLDER --file FILE
@@ -29,11 +29,7 @@ class Host:
         self.stand_in(self.checkout / "build/bin/find_runtime", "true")
 
     def stand_in(self, name, script):
-        file = self.bin / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"#!/bin/sh\n{script}\n")
-        file.chmod(0o755)
-        return file
+        return write_executable(self.bin / name, f"#!/bin/sh\n{script}\n")
 
     def __call__(self, tool="quickstart", code=0, **variables):
         """Runs a tool, and returns the calls that reached the stand-ins."""
