@@ -34,7 +34,7 @@ std::vector<Difference> differences_of(const Run& a, const Run& b) {
     const Values in_b = values_of(b, measure);
     if (in_a.empty() || in_b.empty() || std::ranges::count(all, name, &Difference::name) > 0)
       return;
-    all.push_back({name, kind, mean(in_a), mean(in_b), interval_of_difference(in_a, in_b)});
+    all.push_back({name, kind, mean_of(in_a), mean_of(in_b), interval_of_difference(in_a, in_b)});
   };
   add(kTimeToTrain, {"s", Better::kLower}, &Trial::seconds_to_train);
   if (all.empty()) add(kElapsed, {"s", Better::kLower}, &Trial::elapsed_seconds);

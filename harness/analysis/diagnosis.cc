@@ -77,7 +77,7 @@ bool explains(const Group& group, const Symptom& symptom, const std::vector<Symp
     });
     if (trial.succeeded() && !ailing) elsewhere.push_back(burden[trial.index()]);
   }
-  return burden[symptom.trial] > (elsewhere.empty() ? 0 : 1.5 * median(elsewhere));
+  return burden[symptom.trial] > (elsewhere.empty() ? 0 : 1.5 * median_of(elsewhere));
 }
 
 /// "8 GPUs on n4", "12 ranks on 3 nodes", "5 nodes".

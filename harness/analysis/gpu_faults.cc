@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "harness/analysis/fault.h"
@@ -169,7 +168,7 @@ void examine(const std::vector<const Device*>& gpus, size_t period, int trial, F
   std::map<const Device*, double> shortfalls;
   for (const Outlier& slow : find_outliers(clocks, kSlow))
     shortfalls[busy[slow.index]] = slow.excess;
-  const auto usual = clocks.empty() ? std::nullopt : std::optional(median(clocks));
+  const auto usual = clocks.empty() ? std::nullopt : std::optional(median_of(clocks));
 
   for (const Device* gpu : gpus) {
     const Scene scene{*gpu, period, trial, usual, clocks.size()};

@@ -57,7 +57,7 @@ std::vector<Cause> split_difference(const Run& run_a, const Run& run_b) {
   const Factors a = factors_of(run_a, by_work);
   const Factors b = factors_of(run_b, by_work);
   if (a.work.empty() || b.work.empty()) return {};
-  const double work = std::midpoint(mean(a.work), mean(b.work));
+  const double work = std::midpoint(mean_of(a.work), mean_of(b.work));
   const bool evaluates = a.cost(a.evaluation) + b.cost(b.evaluation) > 0;
   if (!by_work && !evaluates) return {};
 
@@ -71,7 +71,7 @@ std::vector<Cause> split_difference(const Run& run_a, const Run& run_b) {
   if (by_work) {
     const double cost = std::midpoint(a.cost(a.training) + a.cost(a.evaluation),
                                       b.cost(b.training) + b.cost(b.evaluation));
-    parts.push_back(cause("convergence", mean(b.work) - mean(a.work), cost, a.work, b.work));
+    parts.push_back(cause("convergence", mean_of(b.work) - mean_of(a.work), cost, a.work, b.work));
   }
   return parts;
 }

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-
-#include "harness/mlperf/convergence.h"
 
 namespace mlbench::analysis {
 namespace {
@@ -15,31 +12,12 @@ struct Spread {
 };
 
 Spread spread_of(Values values) {
-  constexpr double kNormalDeviationsPerMad = 1.4826;
-  const double middle = median(values);
+  const double middle = median_of(values);
   for (double& value : values) value = std::abs(value - middle);
-  return {middle, kNormalDeviationsPerMad * median(std::move(values))};
-}
-
-double variance(const Values& values) {
-  const double centre = mean(values);
-  double squares = 0;
-  for (const double value : values) squares += (value - centre) * (value - centre);
-  return squares / (values.size() - 1);
+  return {middle, kDeviationsPerMad * median_of(std::move(values))};
 }
 
 }  // namespace
-
-double mean(const Values& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
-}
-
-double median(Values values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  if (values.size() % 2 == 1) return *middle;
-  return std::midpoint(*std::max_element(values.begin(), middle), *middle);
-}
 
 std::vector<Outlier> find_outliers(const Values& values, const OutlierRule& rule) {
   constexpr double kDeviations = 5;
@@ -71,8 +49,8 @@ std::optional<Range> interval_of_difference(const Values& a, const Values& b) {
   if (a.empty() || b.empty() || (a.size() == 1 && b.size() == 1)) return std::nullopt;
   const double count_a = a.size();
   const double count_b = b.size();
-  const double error_a = variance(a.size() > 1 ? a : b) / count_a;
-  const double error_b = variance(b.size() > 1 ? b : a) / count_b;
+  const double error_a = variance_of(a.size() > 1 ? a : b) / count_a;
+  const double error_b = variance_of(b.size() > 1 ? b : a) / count_b;
   const double error = error_a + error_b;
   double freedom = count_a + count_b - 2;
   if (a.size() > 1 && b.size() > 1 && error > 0) {
@@ -81,8 +59,8 @@ std::optional<Range> interval_of_difference(const Values& a, const Values& b) {
   }
   // Rounding the degrees of freedom down errs towards a wider interval.
   const int whole_freedom = std::max(1, static_cast<int>(freedom + 1e-9));
-  const double reach = mlperf::student_quantile(0.975, whole_freedom) * std::sqrt(error);
-  const double difference = mean(b) - mean(a);
+  const double reach = student_quantile(0.975, whole_freedom) * std::sqrt(error);
+  const double difference = mean_of(b) - mean_of(a);
   return Range{difference - reach, difference + reach};
 }
 

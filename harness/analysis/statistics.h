@@ -4,13 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "support/statistics.h"
+
 namespace mlbench::analysis {
-
-using Values = std::vector<double>;
-
-/// Both need at least one value.
-double mean(const Values& values);
-double median(Values values);
 
 /// A value stands out if it is further from its peers' median than both five robust standard
 /// deviations and a share of that median. A z-score would not do: among 8 values none exceeds 2.65.

@@ -116,7 +116,7 @@ Envelope Trace::envelope(const std::vector<const Trace*>& traces) {
     }
     const double time = traces[0]->time_of(i);
     envelope.low.push_back({time, columns[i].low});
-    envelope.middle.push_back({time, median(std::move(columns[i].means))});
+    envelope.middle.push_back({time, median_of(std::move(columns[i].means))});
     envelope.high.push_back({time, columns[i].high});
   }
   return envelope;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "support/statistics.h"
 
 namespace mlbench::checks {
 
@@ -26,11 +27,6 @@ std::vector<Metric> group_by_name(const std::vector<Measurement>& measurements) 
     for (const auto& [place, all] : values[metric.name]) metric.values[place] = median_of(all);
   }
   return metrics;
-}
-
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return std::midpoint(values.at((values.size() - 1) / 2), values.at(values.size() / 2));
 }
 
 double shortfall(double value, double target, Better better) {

@@ -21,8 +21,6 @@ struct Metric {
 /// In the order of first appearance. A place that was measured several times has its median.
 std::vector<Metric> group_by_name(const std::vector<Measurement>& measurements);
 
-double median_of(std::vector<double> values);
-
 /// By how much `value` is worse than `target`; negative if it is better.
 double shortfall(double value, double target, Better better);
 

@@ -7,6 +7,8 @@
 #include <limits>
 #include <set>
 
+#include "support/statistics.h"
+
 namespace mlbench::checks {
 namespace {
 
@@ -16,7 +18,6 @@ constexpr size_t kFewestToCompare = 3;
 class Norm {
  public:
   Norm(const Metric& metric, const OutlierRule& rule) : better_(metric.better) {
-    constexpr double kSigmasInAMad = 1.4826;
     std::vector<double> values = metric.sorted();
     median_ = median_of(values);
     by_ratio_ = median_ > 0 && values.front() >= 0;
@@ -25,7 +26,7 @@ class Norm {
     // The lower of the middle two, or one bad value among four would widen its own bound.
     const double deviation = values[(values.size() - 1) / 2];
     const double floor = std::max(rule.floor, value_for(rule.floors, metric.name).value_or(0));
-    bound_ = std::max(rule.sigmas * kSigmasInAMad * deviation,
+    bound_ = std::max(rule.sigmas * kDeviationsPerMad * deviation,
                       by_ratio_ ? std::log1p(floor) : floor * std::abs(median_));
   }
 

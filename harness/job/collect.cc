@@ -8,6 +8,7 @@
 #include "harness/job/run_checks.h"
 #include "mllog/summary.h"
 #include "support/error.h"
+#include "support/statistics.h"
 
 namespace mlbench {
 namespace {
@@ -107,14 +108,11 @@ void add_processors(const RunState& run, RunRecord& record) {
 }
 
 std::optional<double> mean_minutes(const std::vector<AttemptRow>& attempts) {
-  double sum = 0;
-  int count = 0;
+  Values minutes;
   for (const AttemptRow& attempt : attempts) {
-    if (attempt.state != state::kSucceeded || !attempt.minutes) continue;
-    sum += *attempt.minutes;
-    ++count;
+    if (attempt.state == state::kSucceeded && attempt.minutes) minutes.push_back(*attempt.minutes);
   }
-  return count > 0 ? std::optional(sum / count) : std::nullopt;
+  return minutes.empty() ? std::nullopt : std::optional(mean_of(minutes));
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
-#include <numeric>
+
+#include "support/statistics.h"
 
 namespace mlbench::mlperf {
 namespace {
@@ -19,16 +19,13 @@ struct Statistics {
 
 double olympic_mean(std::vector<double> values, int dropped) {
   std::sort(values.begin(), values.end());
-  const auto kept = std::ssize(values) - dropped - dropped;
-  return std::accumulate(values.begin() + dropped, values.end() - dropped, 0.0) / kept;
+  return mean_of({values.begin() + dropped, values.end() - dropped});
 }
 
 Statistics statistics_of(const ReferencePoint& point, const ScoringRule& rule) {
   const std::vector<double>& runs = point.progress;
-  const double plain_mean = std::accumulate(runs.begin(), runs.end(), 0.0) / runs.size();
-  double squares = 0;
-  for (const double run : runs) squares += (run - plain_mean) * (run - plain_mean);
-  return {point.batch_size, olympic_mean(runs, rule.dropped), std::sqrt(squares / runs.size()),
+  return {point.batch_size, olympic_mean(runs, rule.dropped),
+          std::sqrt(population_variance_of(runs)),
           static_cast<int>(runs.size()) - 2 * rule.dropped};
 }
 
@@ -83,29 +80,7 @@ double least_acceptable_mean(const Statistics& reference, const ScoringRule& rul
   return (low + high) / 2;
 }
 
-/// P(|T| < t), where t is sqrt(degrees) tan(angle): a finite series for whole degrees of freedom.
-double student_within(double angle, int degrees) {
-  const bool odd = degrees % 2 == 1;
-  double term = odd ? std::cos(angle) : 1;
-  double sum = 0;
-  for (int power = odd ? 1 : 0; power <= degrees - 2; power += 2) {
-    sum += term;
-    term *= std::cos(angle) * std::cos(angle) * (power + 1) / (power + 2);
-  }
-  return odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
-}
-
 }  // namespace
-
-double student_quantile(double probability, int degrees_of_freedom) {
-  double low = 0;
-  double high = std::numbers::pi / 2;
-  for (int step = 0; step < 60; ++step) {
-    const double middle = (low + high) / 2;
-    (student_within(middle, degrees_of_freedom) > 2 * probability - 1 ? high : low) = middle;
-  }
-  return std::sqrt(degrees_of_freedom) * std::tan(low);
-}
 
 Convergence check_convergence(double batch_size, std::vector<double> progress,
                               const std::vector<ReferencePoint>& reference,

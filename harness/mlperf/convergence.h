@@ -32,7 +32,4 @@ Convergence check_convergence(double batch_size, std::vector<double> progress,
                               const std::vector<ReferencePoint>& reference,
                               const ScoringRule& rule);
 
-/// The value that Student's t stays below with a probability of at least a half.
-double student_quantile(double probability, int degrees_of_freedom);
-
 }  // namespace mlbench::mlperf

@@ -20,13 +20,6 @@ Convergence check(double batch_size, double progress, const std::vector<Referenc
   return check_convergence(batch_size, std::vector(10, progress), points, {.runs = 10});
 }
 
-TEST(Convergence, StudentsQuantilesAreThoseOfTheTables) {
-  EXPECT_NEAR(student_quantile(0.95, 1), 6.313752, 1e-6);
-  EXPECT_NEAR(student_quantile(0.95, 2), 2.919986, 1e-6);
-  EXPECT_NEAR(student_quantile(0.95, 5), 2.015048, 1e-6);
-  EXPECT_NEAR(student_quantile(0.95, 24), 1.710882, 1e-6);
-}
-
 TEST(Convergence, ASetALittleFasterThanTheReferenceIsScaledAndOneMuchFasterFails) {
   const std::vector<ReferencePoint> points = {point(8, 100)};  // The minimum is 99.273.
   EXPECT_EQ(check(8, 120, points).factor, 1);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "support/error.h"
+#include "support/statistics.h"
 
 namespace mlbench::mlperf {
 namespace {
@@ -122,16 +122,13 @@ std::vector<double> ResultSet::converged_minutes() const {
 std::optional<double> ResultSet::mean_minutes() const {
   const std::vector<double> minutes = converged_minutes();
   if (minutes.empty()) return std::nullopt;
-  return std::accumulate(minutes.begin(), minutes.end(), 0.0) / minutes.size();
+  return mean_of(minutes);
 }
 
 std::optional<double> ResultSet::deviation_minutes() const {
   const std::vector<double> minutes = converged_minutes();
   if (minutes.size() < 2) return std::nullopt;
-  const double mean = *mean_minutes();
-  double squares = 0;
-  for (const double time : minutes) squares += (time - mean) * (time - mean);
-  return std::sqrt(squares / (minutes.size() - 1));
+  return std::sqrt(variance_of(minutes));
 }
 
 std::optional<double> ResultSet::score_minutes() const {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "support/statistics.h"
 #include "workloads/comm/payload.h"
-#include "workloads/common/median.h"
 
 namespace mlbench::comm {
 namespace {

@@ -6,8 +6,8 @@
 #include <future>
 
 #include "support/error.h"
+#include "support/statistics.h"
 #include "support/units.h"
-#include "workloads/common/median.h"
 #include "workloads/node/gpu_health.h"
 
 namespace mlbench::node {

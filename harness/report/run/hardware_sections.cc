@@ -145,7 +145,7 @@ Grid extremes_of(Devices devices, std::span<const Gauge> gauges) {
     if (std::string_view(gauge.unit) == "W") rows.emplace_back(gauge).peak = true;
   }
   for (const Gauge& gauge : rows) {
-    analysis::Values values;
+    Values values;
     Strings names;
     for (const Device& device : devices) {
       if (!gauge.of(device)) continue;
@@ -158,7 +158,7 @@ Grid extremes_of(Devices devices, std::span<const Gauge> gauges) {
       return alike ? "" : names[value - values.begin()];
     };
     const bool alike = gauge.text(*low) == gauge.text(*high);
-    grid.rows.push_back({gauge.heading(), gauge.text(analysis::median(values)), gauge.text(*low),
+    grid.rows.push_back({gauge.heading(), gauge.text(median_of(values)), gauge.text(*low),
                          where(low, alike), gauge.text(*high), where(high, alike)});
   }
   return grid;

@@ -66,9 +66,9 @@ int run(const Options& options, const Ranks& ranks) {
   log_media(log, ranks, model.medium());
   log.stop("init_stop");
   log.start("run_start");
-  std::vector<double> seconds = train(options, *samples, model, ranks, log, watchdog);
+  const std::vector<double> seconds = train(options, *samples, model, ranks, log, watchdog);
   log.stop("run_stop", {{"status", "success"}});
-  log_results(log, ranks, options, model, std::move(seconds));
+  log_results(log, ranks, options, model, seconds);
   if (options.checksum) {
     const uint64_t checksum = ranks.total(model.checksum(note_progress));
     log.event("weights_checksum", fmt::format("{:016x}", checksum));

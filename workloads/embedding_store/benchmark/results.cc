@@ -2,8 +2,7 @@
 
 #include <sys/resource.h>
 
-#include <numeric>
-
+#include "support/statistics.h"
 #include "support/units.h"
 
 namespace mlbench::store {
@@ -16,14 +15,6 @@ Strings distinct_texts(const Ranks& ranks, const std::string& text) {
     if (!each.empty() && !contains(distinct, each)) distinct.push_back(each);
   }
   return distinct;
-}
-
-/// Interpolates, as NumPy does for DeepRec.
-double percentile(const std::vector<double>& sorted, int percent) {
-  const double place = percent / 100.0 * static_cast<double>(sorted.size() - 1);
-  const auto below = static_cast<size_t>(place);
-  const size_t above = std::min(below + 1, sorted.size() - 1);
-  return sorted[below] + (place - static_cast<double>(below)) * (sorted[above] - sorted[below]);
 }
 
 int64_t peak_resident_bytes() {
@@ -56,9 +47,8 @@ class Figures {
   mllog::Object stats_;
 };
 
-std::string add_speed(Figures& figures, double samples_per_step, std::vector<double> seconds) {
-  const double mean = std::reduce(seconds.begin(), seconds.end()) / std::ssize(seconds);
-  std::sort(seconds.begin(), seconds.end());
+std::string add_speed(Figures& figures, double samples_per_step, const Values& seconds) {
+  const double mean = mean_of(seconds);
   figures.add_metric("samples_per_second", samples_per_step / mean, "samples/s", "higher");
   std::string text =
       fmt::format("{:.0f} samples/s; a step takes {:.2f} ms", samples_per_step / mean,
@@ -66,7 +56,7 @@ std::string add_speed(Figures& figures, double samples_per_step, std::vector<dou
   for (const int percent : {10, 50, 90, 95, 99}) {
     text += fmt::format(", p{} {:.2f}", percent,
                         figures.add_metric(fmt::format("step_ms_p{}", percent),
-                                           1e3 * percentile(seconds, percent), "ms", "lower"));
+                                           1e3 * percentile_of(seconds, percent), "ms", "lower"));
   }
   return text;
 }
@@ -115,10 +105,10 @@ void log_media(const mllog::Writer& log, const Ranks& ranks, const Medium& mediu
 }
 
 void log_results(const mllog::Writer& log, const Ranks& ranks, const Options& options, Model& model,
-                 std::vector<double> step_seconds) {
+                 const std::vector<double>& step_seconds) {
   Figures figures(log);
   const std::string speed =
-      add_speed(figures, 1.0 * options.batch_size * ranks.size(), std::move(step_seconds));
+      add_speed(figures, 1.0 * options.batch_size * ranks.size(), step_seconds);
   add_phases(figures, ranks, model.times(), options.num_steps);
   const std::string usage = add_usage(figures, ranks, model);
   figures.log_stats();

@@ -10,6 +10,6 @@ void log_media(const mllog::Writer& log, const Ranks& ranks, const Medium& mediu
 
 /// Logs the run's figures, as records and for people. Collective.
 void log_results(const mllog::Writer& log, const Ranks& ranks, const Options& options, Model& model,
-                 std::vector<double> step_seconds);
+                 const std::vector<double>& step_seconds);
 
 }  // namespace mlbench::store

@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "support/clock.h"
+#include "support/statistics.h"
 #include "support/units.h"
 #include "workloads/common/cuda/device.h"
-#include "workloads/common/median.h"
 #include "workloads/sdpa/cuda/cudnn_pass.h"
 #include "workloads/sdpa/cuda/kernels.h"
 #include "workloads/sdpa/cuda/reference.h"
