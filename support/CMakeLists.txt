@@ -1,7 +1,7 @@
 mlbench_library(support
-  SOURCES clock.cc command_line.cc completion.cc error.cc files.cc json.cc line_reader.cc
-          man_page.cc memory.cc process.cc process_tree.cc statistics.cc stop_signal.cc text.cc
-          units.cc
+  SOURCES clock.cc command_line.cc completion.cc error.cc files.cc json.cc kernel_files.cc
+          line_reader.cc man_page.cc memory.cc process.cc process_tree.cc statistics.cc
+          stop_signal.cc text.cc units.cc
   USES fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB Threads::Threads)
 target_link_libraries(support PRIVATE CLI11::CLI11)
 target_compile_definitions(support PUBLIC MLBENCH_VERSION="${PROJECT_VERSION}")
@@ -9,6 +9,6 @@ target_compile_definitions(support PUBLIC MLBENCH_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 mlbench_test(support_test
-  SOURCES command_line_test.cc line_reader_test.cc memory_test.cc process_test.cc
-          statistics_test.cc text_test.cc
+  SOURCES command_line_test.cc kernel_files_test.cc line_reader_test.cc memory_test.cc
+          process_test.cc statistics_test.cc text_test.cc
   USES support)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/kernel_files.h"
 #include "support/text.h"
 
 namespace mlbench {
@@ -19,14 +20,10 @@ constexpr GroupFiles kVersion1{"sys/fs/cgroup/memory", "memory.limit_in_bytes",
                                "memory.usage_in_bytes", "total_"};
 constexpr GroupFiles kVersion2{"sys/fs/cgroup", "memory.max", "memory.current", ""};
 
-std::optional<int64_t> number_in(const Path& file) {
-  return parse_integer(trim(try_read_file(file).value_or("")));
-}
-
 /// Cached files count as a group's usage, but give way.
 int64_t cached_bytes(const Path& group, const GroupFiles& files) {
   int64_t bytes = 0;
-  const std::string text = try_read_file(group / "memory.stat").value_or("");
+  const std::string text = read_text(group / "memory.stat");
   for (const std::string_view line : split(text, '\n')) {
     const auto words = split(line, ' ');
     if (!words.front().starts_with(files.statistic_prefix)) continue;
@@ -41,9 +38,9 @@ int64_t cached_bytes(const Path& group, const GroupFiles& files) {
 void lower_to_room(const Path& root, const GroupFiles& files, Path group, int64_t& bytes) {
   for (group = group.relative_path();; group = group.parent_path()) {
     const Path folder = root / files.folder / group;
-    if (const auto limit = number_in(folder / files.limit)) {
+    if (const auto limit = read_integer(folder / files.limit)) {
       const int64_t held =
-          number_in(folder / files.usage).value_or(0) - cached_bytes(folder, files);
+          read_integer(folder / files.usage).value_or(0) - cached_bytes(folder, files);
       bytes = std::clamp<int64_t>(*limit - std::max<int64_t>(held, 0), 0, bytes);
     }
     if (group.empty()) return;
@@ -53,23 +50,18 @@ void lower_to_room(const Path& root, const GroupFiles& files, Path group, int64_
 }  // namespace
 
 std::optional<HostMemory> read_host_memory(const Path& proc) {
-  std::optional<int64_t> total;
-  std::optional<int64_t> available;
-  const std::string text = try_read_file(proc / "meminfo").value_or("");
-  for (const std::string_view line : split(text, '\n')) {
-    const auto kibibytes = parse_integer(split(trim(line.substr(line.find(':') + 1)), ' ').front());
-    if (line.starts_with("MemTotal:")) total = kibibytes;
-    if (line.starts_with("MemAvailable:")) available = kibibytes;
-  }
+  const std::string text = read_text(proc / "meminfo");
+  const std::optional<int64_t> total = bytes_in_field(text, "MemTotal");
+  const std::optional<int64_t> available = bytes_in_field(text, "MemAvailable");
   if (!total || !available) return std::nullopt;
-  return HostMemory{*total * 1024, *available * 1024};
+  return HostMemory{*total, *available};
 }
 
 std::optional<int64_t> usable_memory_bytes(const Path& root) {
   const std::optional<HostMemory> host = read_host_memory(root / "proc");
   if (!host) return std::nullopt;
   int64_t bytes = host->available;
-  const std::string groups = try_read_file(root / "proc/self/cgroup").value_or("");
+  const std::string groups = read_text(root / "proc/self/cgroup");
   for (const std::string_view line : split(groups, '\n')) {
     const auto fields = split(line, ':');  // hierarchy, controllers, path
     if (fields.size() != 3) continue;

@@ -11,6 +11,7 @@
 #include "support/clock.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/kernel_files.h"
 #include "support/text.h"
 
 namespace mlbench {
@@ -23,7 +24,7 @@ struct ProcessStatus {
 };
 
 std::optional<ProcessStatus> read_status(int64_t id) {
-  const std::string line = try_read_file(fmt::format("/proc/{}/stat", id)).value_or("");
+  const std::string line = read_text(fmt::format("/proc/{}/stat", id));
   // The name, in parentheses, may hold anything; the fields that follow start with the third.
   const size_t name_end = line.rfind(") ");
   if (name_end == std::string::npos) return std::nullopt;

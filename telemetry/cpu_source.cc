@@ -23,19 +23,11 @@ std::optional<Ticks> read_ticks(const Path& stat) {
   return ticks;
 }
 
-/// What follows the colon in the first line of /proc/cpuinfo with that name.
-std::string cpuinfo_field(const std::string& cpuinfo, std::string_view name) {
-  for (const std::string_view line : split(cpuinfo, '\n')) {
-    if (line.starts_with(name)) return std::string(trim(line.substr(line.find(':') + 1)));
-  }
-  return "";
-}
-
 /// Arm's cores have numbers in place of a name.
 std::string cpu_model(const std::string& cpuinfo) {
-  const std::string maker = cpuinfo_field(cpuinfo, "CPU implementer");
-  if (maker.empty()) return cpuinfo_field(cpuinfo, "model name");
-  return "Arm implementer " + maker + " part " + cpuinfo_field(cpuinfo, "CPU part");
+  const std::string maker(field_in(cpuinfo, "CPU implementer"));
+  if (maker.empty()) return std::string(field_in(cpuinfo, "model name"));
+  return "Arm implementer " + maker + " part " + std::string(field_in(cpuinfo, "CPU part"));
 }
 
 /// A read may interrupt its CPU, so a few that are spread evenly stand for all.

@@ -1,6 +1,5 @@
 #include "telemetry/sample_file.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "support/json.h"
@@ -58,8 +57,7 @@ std::vector<char> choose_columns(SampleHeader& header, const Strings& wanted) {
 Reading decode_reading(std::string_view field) {
   // Half of all readings are flags and counts of errors.
   if (field.size() == 1 && field[0] >= '0' && field[0] <= '9') return field[0] - '0';
-  const Reading reading = parse_number(field);
-  return reading && std::isfinite(*reading) ? reading : std::nullopt;
+  return parse_number(field);
 }
 
 bool decode_sample(std::string_view line, const std::vector<char>& chosen, Sample& sample) {

@@ -1,7 +1,5 @@
 #include "telemetry/sensors.h"
 
-#include <cmath>
-
 #include "support/process.h"
 
 namespace mlbench::telemetry {
@@ -45,18 +43,13 @@ std::shared_ptr<Source> make_source(std::vector<Sensor> sensors, Facts facts) {
   return std::make_shared<SensorList>(std::move(sensors), std::move(facts));
 }
 
-std::string read_text(const Path& file) {
-  return std::string(trim(try_read_file(file).value_or("")));
-}
-
 Reading number_in(std::string_view text, size_t position) {
   std::string_view word;
   for (size_t i = 0; i <= position; ++i) {
     text = trim(text.substr(word.size()));
     word = text.substr(0, text.find_first_of(" \t\r\n"));
   }
-  const Reading number = parse_number(word);
-  return number && std::isfinite(*number) ? number : std::nullopt;
+  return parse_number(word);
 }
 
 std::function<Reading()> file_reader(Path file, double factor, size_t position) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "support/kernel_files.h"
 #include "telemetry/source.h"
 
 namespace mlbench::telemetry {
@@ -14,9 +15,6 @@ struct Sensor {
 };
 
 std::shared_ptr<Source> make_source(std::vector<Sensor> sensors, Facts facts = {});
-
-/// A small file's text without the space around it; empty if it cannot be read.
-std::string read_text(const Path& file);
 
 /// The word at `position` of a text, if it is a finite number.
 Reading number_in(std::string_view text, size_t position = 0);

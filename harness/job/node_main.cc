@@ -12,6 +12,7 @@
 #include "harness/job/processors.h"
 #include "harness/job/staged_copy.h"
 #include "support/error.h"
+#include "support/kernel_files.h"
 #include "support/process.h"
 #include "support/stop_signal.h"
 #include "support/units.h"
@@ -66,11 +67,9 @@ void stage(const Path& folder, const Strings& paths) {
 
 void print_affinity() {
   const std::string status = read_file("/proc/self/status");
-  for (const std::string_view line : split(status, '\n')) {
-    if (!line.starts_with("Cpus_allowed_list:")) continue;
-    fmt::print("{} {} {}\n", node_name(), environment_variable("SLURM_PROCID").value_or("0"),
-               trim(split(line, ':').back()));
-  }
+  const std::string_view cpus = field_in(status, "Cpus_allowed_list");
+  if (cpus.empty()) return;
+  fmt::print("{} {} {}\n", node_name(), environment_variable("SLURM_PROCID").value_or("0"), cpus);
 }
 
 /// GPUs that the job was not given are none of its business.

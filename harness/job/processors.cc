@@ -3,26 +3,15 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include <algorithm>
 #include <map>
 
 #include "support/files.h"
+#include "support/kernel_files.h"
 #include "support/text.h"
 #include "telemetry/nvml.h"
 
 namespace mlbench {
 namespace {
-
-/// Of the first processor.
-std::string_view field(std::string_view cpuinfo, std::string_view name) {
-  for (const std::string_view line : split(cpuinfo, '\n')) {
-    const size_t colon = line.find(':');
-    if (colon != line.npos && trim(line.substr(0, colon)) == name) {
-      return trim(line.substr(colon + 1));
-    }
-  }
-  return "";
-}
 
 std::string amd_name(int64_t family, int64_t model) {
   const int64_t series = model >> 4;
@@ -43,9 +32,9 @@ std::string intel_name(int64_t family, int64_t model, int64_t stepping) {
 
 std::string x86_name(std::string_view cpuinfo) {
   const auto number = [&](const char* name) {
-    return parse_integer(field(cpuinfo, name)).value_or(0);
+    return parse_integer(field_in(cpuinfo, name)).value_or(0);
   };
-  const std::string_view vendor = field(cpuinfo, "vendor_id");
+  const std::string_view vendor = field_in(cpuinfo, "vendor_id");
   if (vendor == "AuthenticAMD") return "amd/" + amd_name(number("cpu family"), number("model"));
   if (vendor != "GenuineIntel") return "generic";
   return "intel/" + intel_name(number("cpu family"), number("model"), number("stepping"));
@@ -60,7 +49,7 @@ std::string arm_name(std::string_view cpuinfo, std::string_view soc) {
   // Its cores are plain Neoverse V2.
   if (trim(soc) == "jep106:036b:0241") return "nvidia/grace";
   const std::string core =
-      fmt::format("{} {}", field(cpuinfo, "CPU implementer"), field(cpuinfo, "CPU part"));
+      fmt::format("{} {}", field_in(cpuinfo, "CPU implementer"), field_in(cpuinfo, "CPU part"));
   return kCores.contains(core) ? kCores.at(core) : "generic";
 }
 
@@ -75,8 +64,8 @@ std::string cpu_name(std::string_view machine, std::string_view cpuinfo, std::st
 std::string cpu_name() {
   utsname system{};
   uname(&system);
-  return cpu_name(system.machine, try_read_file("/proc/cpuinfo").value_or(""),
-                  try_read_file("/sys/devices/soc0/soc_id").value_or(""));
+  return cpu_name(system.machine, read_text("/proc/cpuinfo"),
+                  read_text("/sys/devices/soc0/soc_id"));
 }
 
 std::string accelerator_name() {

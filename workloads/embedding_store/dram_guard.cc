@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "support/error.h"
+#include "support/kernel_files.h"
 #include "support/memory.h"
 #include "support/text.h"
 #include "support/units.h"
@@ -18,7 +19,7 @@ constexpr int64_t kLeastMargin = 4 * kBytesBetweenChecks;
 
 /// What this process holds that the kernel cannot drop.
 int64_t anonymous_bytes() {
-  const std::string text = try_read_file("/proc/self/statm").value_or("");
+  const std::string text = read_text("/proc/self/statm");
   const auto pages = split(text, ' ');  // size, resident, backed by files, ...
   if (pages.size() < 3) return 0;
   return (parse_integer(pages[1]).value_or(0) - parse_integer(pages[2]).value_or(0)) *

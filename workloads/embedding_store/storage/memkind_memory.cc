@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/kernel_files.h"
 #include "support/text.h"
 #include "support/units.h"
 #include "workloads/embedding_store/dram_guard.h"
@@ -38,8 +39,7 @@ bool is_dax_node(int node) {
   for (const Path& device : list_folder("/sys/bus/dax/devices")) {
     std::error_code error;
     if (fs::read_symlink(device / "driver", error).filename() != "kmem") continue;
-    if (parse_integer(trim(try_read_file(device / "target_node").value_or(""))) == node)
-      return true;
+    if (read_integer(device / "target_node") == node) return true;
   }
   return false;
 }
@@ -49,12 +49,8 @@ std::optional<int64_t> available_on(int node) {
   const auto text = try_read_file(fmt::format("/sys/devices/system/node/node{}/meminfo", node));
   if (!text) return std::nullopt;
   int64_t bytes = 0;
-  for (const std::string_view line : split(*text, '\n')) {
-    for (const std::string_view name : {" MemFree:", " Active(file):", " Inactive(file):"}) {
-      const size_t at = line.find(name);
-      if (at == std::string::npos) continue;
-      bytes += 1024 * parse_integer(split(trim(line.substr(at + name.size())), ' ')[0]).value_or(0);
-    }
+  for (const char* name : {"MemFree", "Active(file)", "Inactive(file)"}) {
+    bytes += bytes_in_field(*text, fmt::format("Node {} {}", node, name)).value_or(0);
   }
   return bytes;
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "support/error.h"
+#include "support/kernel_files.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -16,13 +17,9 @@ namespace {
 
 /// The file system's type and source in this file's line of mountinfo.
 void find_mount(const File& file, FileHome& home) {
-  const std::string facts =
-      try_read_file(fmt::format("/proc/self/fdinfo/{}", file.descriptor())).value_or("");
-  std::string_view id;
-  for (const std::string_view line : split(facts, '\n')) {
-    if (line.starts_with("mnt_id:")) id = trim(line.substr(line.find(':') + 1));
-  }
-  const std::string mounts = try_read_file("/proc/self/mountinfo").value_or("");
+  const std::string facts = read_text(fmt::format("/proc/self/fdinfo/{}", file.descriptor()));
+  const std::string_view id = field_in(facts, "mnt_id");
+  const std::string mounts = read_text("/proc/self/mountinfo");
   for (const std::string_view line : split(mounts, '\n')) {
     const size_t dash = line.find(" - ");
     if (dash == std::string::npos || line.substr(0, line.find(' ')) != id) continue;
@@ -44,7 +41,7 @@ bool is_on_solid_state(const File& file) {
   for (const char* kind : {"loop", "nbd", "pmem", "ram", "rbd", "zram"}) {
     if (device.filename().string().starts_with(kind)) return false;
   }
-  return trim(try_read_file(device / "queue/rotational").value_or("")) == "0";
+  return read_integer(device / "queue/rotational") == 0;
 }
 
 /// The kernel grants MAP_SYNC only with DAX. Unlike libpmem's word, no variable can force that.
