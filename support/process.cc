@@ -180,6 +180,11 @@ Captured capture(Command command, Seconds timeout, std::string_view input,
     if (!status && give_up && give_up()) status = process.terminate(Seconds(2));
   }
   if (!status) {
+    // A detached command leads a group, such as a pipeline, which would otherwise stay behind.
+    if (command.detached) {
+      kill(-process.id(), SIGKILL);
+      process.terminate(Seconds(1));
+    }
     throw Error("'{}' did not finish within {}", command.argv[0], format_duration(timeout.count()));
   }
   return {*status, rewound(output)->read_rest(), rewound(errors)->read_rest()};

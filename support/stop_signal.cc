@@ -1,8 +1,13 @@
 #include "support/stop_signal.h"
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <thread>
+
+#include <poll.h>
+#include <unistd.h>
 
 namespace mlbench {
 namespace {
@@ -27,6 +32,22 @@ int stop_signal() { return received_signal; }
 bool sleep_unless_stopped(Seconds duration) {
   for (const Stopwatch slept; stop_signal() == 0 && slept.elapsed() < duration;) {
     std::this_thread::sleep_for(std::min(duration - slept.elapsed(), Seconds(0.05)));
+  }
+  return stop_signal() == 0;
+}
+
+bool sleep_while_input_is_open(Seconds duration) {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  char ignored = 0;
+  // A signal may go to any thread, and then does not wake this one.
+  constexpr Seconds kLongestWait(1);
+  for (const Stopwatch slept; stop_signal() == 0;) {
+    const Seconds left = std::clamp(duration - slept.elapsed(), Seconds(0), kLongestWait);
+    if (poll(&input, 1, static_cast<int>(std::ceil(left.count() * 1000))) > 0 &&
+        read(STDIN_FILENO, &ignored, 1) <= 0) {
+      return false;
+    }
+    if (slept.elapsed() >= duration) break;
   }
   return stop_signal() == 0;
 }

@@ -16,4 +16,8 @@ int stop_signal();
 /// Returns false, early, once a stop signal has come.
 bool sleep_unless_stopped(Seconds duration);
 
+/// The same, and also once standard input has closed. That is how a job ends its helpers on every
+/// node, even if it is killed.
+bool sleep_while_input_is_open(Seconds duration);
+
 }  // namespace mlbench

@@ -3,10 +3,8 @@
 // It prints a line once it has its first sample, and ends when its standard input closes. srun
 // passes both on, so one pipe stops every node's monitor cleanly, also when the job runner dies.
 
-#include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "support/command_line.h"
@@ -38,23 +36,6 @@ SourceSettings source_settings(const Options& options) {
   return settings;
 }
 
-/// Returns false, early, when it is time to stop.
-bool pause_while_wanted(Seconds pause) {
-  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  char ignored = 0;
-  // A signal may go to any thread, and then does not wake this one.
-  constexpr Seconds kLongestWait(1);
-  for (const Stopwatch paused; stop_signal() == 0;) {
-    const Seconds left = std::clamp(pause - paused.elapsed(), Seconds(0), kLongestWait);
-    if (poll(&input, 1, static_cast<int>(std::ceil(left.count() * 1000))) > 0 &&
-        read(STDIN_FILENO, &ignored, 1) <= 0) {
-      return false;
-    }
-    if (paused.elapsed() >= pause) break;
-  }
-  return stop_signal() == 0;
-}
-
 int monitor(const Options& options) {
   if (!(options.interval > 0)) throw InputError("--interval must be above zero");
   catch_stop_signals();
@@ -77,7 +58,7 @@ int monitor(const Options& options) {
   const std::string url = publisher.url();
   fmt::print("monitoring {}{}\n", header.node, url.empty() ? "" : " at " + url);
   std::fflush(stdout);
-  for (Seconds pause = until_next(); pause_while_wanted(pause);) {
+  for (Seconds pause = until_next(); sleep_while_input_is_open(pause);) {
     const Seconds period = until_next();
     const Stopwatch sampling;
     sampler.ask();

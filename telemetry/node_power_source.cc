@@ -1,11 +1,6 @@
 // The power of the whole node, which only its BMC, its supplies or a meter outside it can tell.
 
-#include <unistd.h>
-
-#include <csignal>
-
 #include "support/error.h"
-#include "support/memory_file.h"
 #include "support/process.h"
 #include "telemetry/sampler.h"
 #include "telemetry/sensors.h"
@@ -13,27 +8,14 @@
 namespace mlbench::telemetry {
 namespace {
 
-/// Unlike capture(), this also ends what the command has started, such as the rest of a pipeline:
-/// it is run again and again, and those would pile up.
 std::string output_of(const Strings& argv) {
   // It must be over before the monitor gives up on it and perhaps ends.
   constexpr Seconds kPatience = Sampler::kPatience - Seconds(1);
-  const File output = memory_file();
-  const File errors = memory_file();
-  const auto content = [](const File& file) {
-    lseek(file.descriptor(), 0, SEEK_SET);
-    return file.read_rest();
-  };
-  Process process({.argv = argv, .output = &output, .errors = &errors, .detached = true});
-  const std::optional<ExitStatus> exit = process.wait_for(kPatience);
-  if (!exit) {
-    kill(-process.id(), SIGKILL);
-    process.terminate(Seconds(1));
-    throw Error("it took over {} s", kPatience.count());
-  }
-  if (exit->ok()) return content(output);
-  const std::string cause(split(content(errors), '\n').front());
-  throw Error("{}{}", exit->describe(), cause.empty() ? "" : ": " + cause);
+  // Detached, a pipeline that hangs is ended whole; it is run again and again, and would pile up.
+  const Captured result = capture({.argv = argv, .detached = true}, kPatience);
+  if (result.status.ok()) return result.output;
+  const std::string cause(split(result.errors, '\n').front());
+  throw Error("{}{}", result.status.describe(), cause.empty() ? "" : ": " + cause);
 }
 
 /// "Instantaneous power reading:   812 Watts", which is stale unless the state is "activated".

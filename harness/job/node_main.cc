@@ -6,7 +6,6 @@
 //   affinity                                 prints "<node> <rank> <CPUs>"
 //   survey   GPUS [PROGRAM...]               names the processors, then runs the program
 
-#include <poll.h>
 #include <unistd.h>
 
 #include "harness/job/processors.h"
@@ -24,10 +23,7 @@ void await_end_of_job() {
   catch_stop_signals();
   fmt::print("the last hook waits on {}\n", node_name());
   std::fflush(stdout);
-  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  for (char ignored = 0; stop_signal() == 0;) {
-    if (poll(&input, 1, 100) > 0 && read(STDIN_FILENO, &ignored, 1) <= 0) return;
-  }
+  while (sleep_while_input_is_open(Seconds(3600))) continue;
 }
 
 void run_hook(const std::string& label, const Path& logs, Seconds timeout, const Strings& argv) {

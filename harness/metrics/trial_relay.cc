@@ -1,8 +1,5 @@
 #include "harness/metrics/trial_relay.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 #include "harness/metrics/workload_log.h"
 #include "support/error.h"
 #include "support/stop_signal.h"
@@ -21,15 +18,10 @@ std::optional<int> running_trial(const RunDirectory& run, int job) {
   return latest->trial;
 }
 
-bool input_stays_open(int milliseconds) {
-  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  return poll(&input, 1, milliseconds) == 0 && stop_signal() == 0;
-}
-
 }  // namespace
 
 void relay_trials(const RunDirectory& run, int job) {
-  constexpr int kPauseMs = 250;
+  constexpr Seconds kPause(0.25);
   catch_stop_signals();
   const Path file = telemetry::live_trial_file(run.telemetry_folder(job));
   GrowingLog log{Path()};
@@ -46,7 +38,7 @@ void relay_trials(const RunDirectory& run, int job) {
     } catch (const Error& error) {
       if (!std::exchange(warned, true)) warn(fmt::format("live metrics lag: {}", error.what()));
     }
-  } while (input_stays_open(kPauseMs));
+  } while (sleep_while_input_is_open(kPause));
   fs::remove(file);
 }
 
