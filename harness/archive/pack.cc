@@ -6,6 +6,7 @@
 #include "harness/archive/secrets.h"
 #include "harness/archive/tar.h"
 #include "support/error.h"
+#include "support/temporary.h"
 
 namespace mlbench::archiving {
 namespace {
@@ -116,16 +117,10 @@ Listing pack(const std::vector<RunState>& runs, const Path& file) {
   if (!fs::is_directory(fs::absolute(file).parent_path())) {
     throw InputError("the folder of {} does not exist", file.string());
   }
-  const Path partial = file.parent_path() / fmt::format(".archive.{}.{}", host_name(), getpid());
-  try {
-    Listing listing = Packer(partial).pack(runs);
-    fs::rename(partial, file);
-    return listing;
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    throw;
-  }
+  Draft draft(file.parent_path() / fmt::format(".archive.{}.{}", host_name(), getpid()));
+  Listing listing = Packer(draft.path()).pack(runs);
+  draft.keep_as(file);
+  return listing;
 }
 
 }  // namespace mlbench::archiving

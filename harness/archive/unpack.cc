@@ -80,6 +80,16 @@ void unpack(const Path& archive, const Path& folder) {
   if (!found.empty()) throw InputError("'{}' is not in its listing", found.begin()->first);
 }
 
+Path make_hidden_folder(const Path& results) {
+  std::error_code told_below;
+  fs::create_directories(results, told_below);
+  std::string name = results / ".import-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw InputError("cannot write to {}: {}", results.string(), errno_text());
+  }
+  return fs::absolute(name).lexically_normal();
+}
+
 void check_is_a_run(const RunDirectory& directory) {
   try {
     const RunState run = RunState::read(directory);
@@ -109,31 +119,19 @@ bool is_archive(const Path& path) {
   }
 }
 
-UnpackedArchive::UnpackedArchive(const Path& archive, const Path& results) {
-  std::error_code ignored;
-  fs::create_directories(results, ignored);
-  std::string name = results / ".import-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw InputError("cannot write to {}: {}", results.string(), errno_text());
-  }
-  folder_ = fs::absolute(name).lexically_normal();
+UnpackedArchive::UnpackedArchive(const Path& archive, const Path& results)
+    : folder_(make_hidden_folder(results)) {
   try {
-    unpack(archive, folder_);
+    unpack(archive, folder_.path());
     for (const RunDirectory& run : runs()) check_is_a_run(run);
   } catch (const std::exception& error) {
-    fs::remove_all(folder_, ignored);
-    throw InputError("{}", replace_all(error.what(), (folder_ / "").native(), ""));
+    throw InputError("{}", replace_all(error.what(), (folder_.path() / "").native(), ""));
   }
-}
-
-UnpackedArchive::~UnpackedArchive() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
 }
 
 std::vector<RunDirectory> UnpackedArchive::runs() const {
   std::vector<RunDirectory> runs;
-  for (const Path& path : list_folder(folder_)) runs.emplace_back(path);
+  for (const Path& path : list_folder(folder_.path())) runs.emplace_back(path);
   return runs;
 }
 

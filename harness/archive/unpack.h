@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "harness/job/run_directory.h"
+#include "support/temporary.h"
 
 namespace mlbench::archiving {
 
@@ -15,14 +16,11 @@ class UnpackedArchive {
   /// Throws InputError unless the archive has just the files of its listing, with their checksums,
   /// and they are runs that have ended.
   UnpackedArchive(const Path& archive, const Path& results);
-  UnpackedArchive(const UnpackedArchive&) = delete;
-  UnpackedArchive& operator=(const UnpackedArchive&) = delete;
-  ~UnpackedArchive();
 
   std::vector<RunDirectory> runs() const;
 
  private:
-  Path folder_;
+  Draft folder_;
 };
 
 }  // namespace mlbench::archiving

@@ -5,17 +5,17 @@
 #include <array>
 
 #include "support/error.h"
+#include "support/temporary.h"
 
 namespace mlbench::metrics {
 namespace {
 
 /// Unlike tmpfile(), this heeds $TMPDIR, which matters for many gigabytes.
-File nameless_file() {
-  std::string name = fs::temp_directory_path() / "mlbench-backfill-XXXXXX";
-  File file(mkstemp(name.data()), name);
-  if (file.descriptor() < 0) throw Error("cannot make {}: {}", name, errno_text());
-  unlink(name.c_str());
-  return file;
+File temporary_file() {
+  const Path folder = fs::temp_directory_path();
+  File file = open_nameless_file(folder);
+  if (file.descriptor() >= 0) return file;
+  throw Error("cannot make a file in {}: {}", folder.string(), errno_text());
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ void OpenMetrics::add(const telemetry::Metric& metric, const std::vector<Point>&
   if (points.empty()) return;
   std::string text;
   if (!families_.contains(metric.name)) {
-    families_[metric.name] = nameless_file();
+    families_[metric.name] = temporary_file();
     const size_t suffix = metric.is_counter() ? std::string_view("_total").size() : 0;
     text = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n",
                        metric.name.substr(0, metric.name.size() - suffix), metric.help,

@@ -12,6 +12,7 @@
 #include "harness/mlperf/log_files.h"
 #include "harness/mlperf/system_description.h"
 #include "support/error.h"
+#include "support/temporary.h"
 
 namespace mlbench::mlperf {
 namespace {
@@ -165,22 +166,18 @@ Imported copy_run(const RunDirectory& source, const Path& results, const Strings
   if (!fs::create_directories(copy.path())) {
     throw InputError("{} is another run's directory", copy.path().string());
   }
-  try {
-    for (const Path& entry : list_folder(source.path())) {
-      if (entry == source.plan_file()) continue;
-      fs::copy(entry, copy.path() / entry.filename(),
-               fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-    }
-    for (const std::string& tag : tags) {
-      if (!contains(plan.tags, tag)) plan.tags.push_back(tag);
-    }
-    write_atomically(copy.plan_file(),
-                     tags.empty() ? read_file(source.plan_file()) : plan_to_json(plan));
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(copy.path(), ignored);
-    throw;
+  Draft draft(copy.path());
+  for (const Path& entry : list_folder(source.path())) {
+    if (entry == source.plan_file()) continue;
+    fs::copy(entry, copy.path() / entry.filename(),
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
+  for (const std::string& tag : tags) {
+    if (!contains(plan.tags, tag)) plan.tags.push_back(tag);
+  }
+  write_atomically(copy.plan_file(),
+                   tags.empty() ? read_file(source.plan_file()) : plan_to_json(plan));
+  draft.keep();
   return {source.path(), copy.path(), true};
 }
 
@@ -235,25 +232,17 @@ Imported Importer::find_or_copy(const ResultSet& set) {
   plan.submitted_ms = submitted_ms_;
 
   const RunDirectory run = RunDirectory::create(results_, plan);
-  try {
-    copy_into(run.path(), files);
-    write_records(run, set, submitted_ms_);
-    // With the plan it becomes a run. The index's lock keeps two imports at once from both adding
-    // it.
-    const Results lock(results_);
-    look_for_imports();
-    if (by_fingerprint_.contains(fingerprint)) {
-      fs::remove_all(run.path());
-      return {set.path, by_fingerprint_.at(fingerprint)};
-    }
-    if (group_.empty()) group_ = run.id();
-    plan.group = group_;
-    run.write_plan(plan);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(run.path(), ignored);
-    throw;
-  }
+  Draft draft(run.path());
+  copy_into(run.path(), files);
+  write_records(run, set, submitted_ms_);
+  // With the plan it becomes a run. The index's lock keeps two imports from both adding it.
+  const Results lock(results_);
+  look_for_imports();
+  if (by_fingerprint_.contains(fingerprint)) return {set.path, by_fingerprint_.at(fingerprint)};
+  if (group_.empty()) group_ = run.id();
+  plan.group = group_;
+  run.write_plan(plan);
+  draft.keep();
   return {set.path, run.path(), true};
 }
 

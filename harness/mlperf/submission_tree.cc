@@ -6,6 +6,7 @@
 #include "harness/mlperf/log_files.h"
 #include "harness/mlperf/power_logs.h"
 #include "support/error.h"
+#include "support/temporary.h"
 
 namespace mlbench::mlperf {
 namespace {
@@ -40,22 +41,16 @@ std::string readme_of(const Entry& entry) {
 /// The logs appear all at once, so that a failure leaves no partial set to be submitted.
 void write_results(const Entry& entry, const Path& root) {
   const Path folder = results_folder_of(entry, root);
-  const Path draft = root / fmt::format(".export-{}", getpid());
-  fs::remove_all(draft);
-  try {
-    copy_into(draft, files_of(entry.set));
-    if (entry.writes_power_logs) write_power_logs(entry.set, draft);
-    if (entry.set.scaling_factor) {
-      write_atomically(draft / "scaling.json",
-                       json_file_text({{"scaling_factor", *entry.set.scaling_factor}}));
-    }
-    fs::create_directories(folder.parent_path());
-    fs::rename(draft, folder);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
-    throw;
+  Draft draft(root / fmt::format(".export-{}", getpid()));
+  fs::remove_all(draft.path());
+  copy_into(draft.path(), files_of(entry.set));
+  if (entry.writes_power_logs) write_power_logs(entry.set, draft.path());
+  if (entry.set.scaling_factor) {
+    write_atomically(draft.path() / "scaling.json",
+                     json_file_text({{"scaling_factor", *entry.set.scaling_factor}}));
   }
+  fs::create_directories(folder.parent_path());
+  draft.keep_as(folder);
 }
 
 void write_unless_present(const Path& file, const std::string& text) {
@@ -83,8 +78,7 @@ void write_submission_tree(const std::vector<Entry>& entries, const Path& root) 
     if (descriptions.at(file) != entry.description) {
       throw InputError(
           "{} would need two contents; name one with --set mlperf.description=FILE, or give "
-          "another "
-          "division or size its own mlperf.system_name",
+          "another division or size its own mlperf.system_name",
           file.string());
     }
   }

@@ -1,14 +1,13 @@
 #include "workloads/embedding_store/storage/scratch_file.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "support/error.h"
 #include "support/kernel_files.h"
+#include "support/temporary.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -54,15 +53,9 @@ bool maps_directly(const File& file) {
 }  // namespace
 
 File open_scratch_file(const Path& folder) {
-  int descriptor = open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-  if (descriptor < 0) {  // NFS, for one, has no unnamed files.
-    std::string name = folder / ".mlbench-store-XXXXXX";
-    descriptor = mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor >= 0) unlink(name.c_str());
-  }
-  if (descriptor < 0)
-    throw InputError("cannot write in ev_storage_path {}: {}", folder.string(), errno_text());
-  return File(descriptor, folder);
+  File file = open_nameless_file(folder);
+  if (file.descriptor() >= 0) return file;
+  throw InputError("cannot write in ev_storage_path {}: {}", folder.string(), errno_text());
 }
 
 void check_file_size_limit(const Path& folder, int64_t bytes) {
