@@ -1,11 +1,11 @@
 #include "harness/analysis/hardware.h"
 
 #include <algorithm>
-#include <future>
 
 #include "harness/analysis/node_reader.h"
 #include "harness/analysis/wording.h"
 #include "harness/job/collect_telemetry.h"
+#include "support/side_by_side.h"
 #include "telemetry/sample_file.h"
 
 namespace mlbench::analysis {
@@ -111,17 +111,15 @@ Hardware read_hardware(const RunState& run, JobTime time, const std::vector<Tria
     }
   }
 
-  // A few threads hide a shared file system's delays; a login node is no place for more.
-  constexpr size_t kMostThreads = 4;
+  std::vector<std::vector<SampleFile>> files;
+  for (auto& [node, its_files] : by_node) files.push_back(std::move(its_files));
   const size_t slices = slices_for(run.plan);
-  std::vector<std::future<std::vector<Device>>> nodes;
-  for (const auto& node : by_node) {
-    if (nodes.size() >= kMostThreads) nodes[nodes.size() - kMostThreads].wait();
-    nodes.push_back(std::async(
-        std::launch::async, [&] { return read_node(node.second, hardware.time, trials, slices); }));
-  }
-  for (auto& node : nodes) {
-    for (Device& device : node.get()) {
+  std::vector<std::vector<Device>> nodes(files.size());
+  read_side_by_side(files.size(), [&](size_t i) {
+    nodes[i] = read_node(files[i], hardware.time, trials, slices);
+  });
+  for (std::vector<Device>& node : nodes) {
+    for (Device& device : node) {
       std::vector<Device>& list = !device.place.gpu.empty() ? hardware.gpus
                                   : !device.port.empty()    ? hardware.ports
                                                             : hardware.nodes;

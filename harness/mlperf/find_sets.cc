@@ -1,14 +1,13 @@
 #include "harness/mlperf/find_sets.h"
 
 #include <algorithm>
-#include <atomic>
 #include <set>
-#include <thread>
 
 #include "harness/mlperf/import.h"
 #include "harness/mlperf/log_folder.h"
 #include "harness/mlperf/measured_energy.h"
 #include "support/error.h"
+#include "support/side_by_side.h"
 
 namespace mlbench::mlperf {
 namespace {
@@ -19,7 +18,6 @@ struct Task {
   size_t target = 0;  ///< Which of the user's paths led here.
   bool is_run = false;
   std::vector<ResultSet> sets;
-  std::exception_ptr error;
 };
 
 class Walk {
@@ -100,25 +98,6 @@ void perform(Task& task, const Path& target, const ScoringRules& rules) {
   }
 }
 
-/// A few threads hide a shared file system's delays; a login node is no place for more.
-void perform_all(std::vector<Task>& tasks, const std::vector<Path>& paths,
-                 const ScoringRules& rules) {
-  constexpr size_t kMostThreads = 4;
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t i = 0; (i = next++) < tasks.size();) {
-      try {
-        perform(tasks[i], paths[tasks[i].target], rules);
-      } catch (...) {
-        tasks[i].error = std::current_exception();
-      }
-    }
-  };
-  std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < std::min(kMostThreads, tasks.size())) helpers.emplace_back(work);
-  work();
-}
-
 }  // namespace
 
 bool is_run_directory(const Path& folder) {
@@ -133,11 +112,11 @@ std::vector<ResultSet> find_sets(const std::vector<Path>& paths, const ScoringRu
     if (fs::is_directory(paths[target])) barren.insert(target);
     walk.add(paths[target], target);
   }
-  perform_all(walk.tasks, paths, rules);
+  read_side_by_side(walk.tasks.size(),
+                    [&](size_t i) { perform(walk.tasks[i], paths[walk.tasks[i].target], rules); });
 
   std::vector<ResultSet> sets;
   for (Task& task : walk.tasks) {
-    if (task.error) std::rethrow_exception(task.error);
     if (!task.sets.empty()) barren.erase(task.target);
     std::move(task.sets.begin(), task.sets.end(), std::back_inserter(sets));
   }

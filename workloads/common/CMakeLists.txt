@@ -1,11 +1,11 @@
-mlbench_library(ranks SOURCES cpu_share.cc mpi_start.cc ranks.cc watchdog.cc
-                USES mllog support MPI::MPI_C)
+mlbench_library(ranks SOURCES mpi_start.cc ranks.cc watchdog.cc USES mllog support MPI::MPI_C)
 target_compile_definitions(ranks PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
 if(MLBENCH_TESTS)
   mlbench_library(mpi_test_main SOURCES mpi_test_main.cc USES ranks GTest::gtest)
 endif()
 
+mlbench_library(cpu_share SOURCES cpu_share.cc USES ranks OpenMP::OpenMP_CXX)
 mlbench_library(option_checks SOURCES option_checks.cc USES support)
 mlbench_library(check_program SOURCES check_program.cc findings.cc nodes.cc USES option_checks ranks)
 mlbench_library(gpu_survey SOURCES gpu_survey.cc USES check_program)

@@ -1,7 +1,7 @@
 mlbench_library(node_check
   SOURCES cpu_product.cc cpu_triad.cc data_read.cc gpu_health.cc measure.cc probe.cc
   USES check_program telemetry external::dnnl OpenMP::OpenMP_CXX)
-mlbench_program(mlbench-node-check SOURCES main.cc USES gpu_survey node_check)
+mlbench_program(mlbench-node-check SOURCES main.cc USES cpu_share gpu_survey node_check)
 mlbench_test(node_check_test SOURCES probes_test.cc USES node_check RANKS 1 2)
 
 if(MLBENCH_HAVE_CUDA)

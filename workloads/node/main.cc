@@ -1,12 +1,9 @@
 // mlbench-node-check: measures and verifies a node's CPUs, GPUs and data folder, or burns them in.
 
-#include <omp.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "support/error.h"
-#include "support/process.h"
 #include "workloads/common/cpu_share.h"
 #include "workloads/common/gpu_survey.h"
 #include "workloads/common/option_checks.h"
@@ -58,14 +55,6 @@ struct Options {
   }
 };
 
-/// Leaves `spared` CPUs to the threads that feed GPUs.
-int choose_threads(const Ranks& ranks, int spared) {
-  const int share = omp_get_num_procs() / ranks_on_same_cpus(ranks);
-  const int granted = environment_variable("OMP_NUM_THREADS") ? omp_get_max_threads() : share;
-  omp_set_num_threads(std::max(granted - spared, 1));
-  return omp_get_max_threads();
-}
-
 Device open_cpus(Check& check, const Options& options, int threads) {
   // A product of about 2 ms, and arrays of several times any last-level cache.
   const int size = options.cpu_matrix_size > 0
@@ -116,7 +105,8 @@ void measure_reading(Check& check, const Options& options) {
 void run(Check& check, const Options& options) {
   const bool burns = options.duration > 0;
   Devices devices{.gpus = open_gpus(check, options)};
-  const int threads = choose_threads(check.ranks, burns ? std::ssize(devices.gpus) : 0);
+  // In a burn-in, each GPU is fed by a thread of its own meanwhile.
+  const int threads = take_cpu_share(check.ranks, burns ? std::ssize(devices.gpus) : 0).threads;
   devices.cpus = open_cpus(check, options, threads);
   check.watchdog.note_progress();
 

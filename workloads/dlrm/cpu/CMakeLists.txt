@@ -1,6 +1,6 @@
 mlbench_library(dlrm_cpu
   SOURCES backend.cc buffer.cc dense_net.cc dot_interaction.cc embeddings.cc matmul.cc row_cache.cc
           vector_ops.cc
-  USES dlrm_data dlrm_model dlrm_tiers ranks external::dnnl OpenMP::OpenMP_CXX)
+  USES cpu_share dlrm_data dlrm_model dlrm_tiers ranks external::dnnl OpenMP::OpenMP_CXX)
 
 mlbench_test(dlrm_cpu_test SOURCES backend_test.cc USES dlrm_backend_suite dlrm_cpu RANKS 1 2 3)

@@ -1,7 +1,5 @@
 #include "workloads/dlrm/cpu/backend.h"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,7 +8,6 @@
 
 #include "support/clock.h"
 #include "support/memory.h"
-#include "support/process.h"
 #include "workloads/common/cpu_share.h"
 #include "workloads/dlrm/cpu/dense_net.h"
 #include "workloads/dlrm/cpu/embeddings.h"
@@ -173,12 +170,8 @@ class CpuBackend : public Backend {
 
 class Cpus : public Device {
  public:
-  explicit Cpus(const Ranks& ranks) : ranks_(ranks), ranks_on_host_(share_of_host(ranks).count) {
-    const int sharers = ranks_on_same_cpus(ranks);
-    shared_ = sharers > omp_get_num_procs();
-    if (!environment_variable("OMP_NUM_THREADS"))
-      omp_set_num_threads(std::max(omp_get_num_procs() / sharers, 1));
-  }
+  explicit Cpus(const Ranks& ranks)
+      : ranks_(ranks), ranks_on_host_(share_of_host(ranks).count), share_(take_cpu_share(ranks)) {}
 
   std::optional<int64_t> free_bytes() const override {
     const std::optional<int64_t> bytes = usable_memory_bytes();
@@ -188,10 +181,10 @@ class Cpus : public Device {
   std::map<std::string, std::string> describe() const override {
     return {{"device", "cpu"},
             {"onednn", Matmul::library_version()},
-            {"threads", std::to_string(omp_get_max_threads())}};
+            {"threads", std::to_string(share_.threads)}};
   }
 
-  bool is_shared() const override { return shared_; }
+  bool is_shared() const override { return share_.crowded; }
 
   std::unique_ptr<Backend> make_backend(const BackendSettings& settings) const override {
     return std::make_unique<CpuBackend>(settings, ranks_);
@@ -200,7 +193,7 @@ class Cpus : public Device {
  private:
   Ranks ranks_;
   int ranks_on_host_;
-  bool shared_ = false;
+  CpuShare share_;
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "workloads/dlrm/tiers/cold_rows.h"
 
 #include <algorithm>
-#include <exception>
 
 #include "support/error.h"
+#include "workloads/common/in_parallel.h"
 #include "workloads/dlrm/model/hot_rows.h"
 
 namespace mlbench::dlrm {
@@ -22,21 +22,12 @@ void ColdRows::share_out(Slots slots, Work work) const {
   const int64_t count = std::ssize(slots);
   const int64_t parts =
       std::min<int64_t>(threads_, (count + kLeastWorthAThread - 1) / kLeastWorthAThread);
-  std::vector<std::exception_ptr> errors(parts);
-#pragma omp parallel for num_threads(threads_) if (parts > 1)
-  for (int64_t part = 0; part < parts; ++part) {
-    try {
-      const int64_t begin = count * part / parts;
-      const std::vector<store::Key> keys(slots.begin() + begin,
-                                         slots.begin() + count * (part + 1) / parts);
-      work(keys, begin * spec_.row_size());
-    } catch (...) {
-      errors[part] = std::current_exception();
-    }
-  }
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+  in_parallel(parts, threads_, [&](int64_t part) {
+    const int64_t begin = count * part / parts;
+    const std::vector<store::Key> keys(slots.begin() + begin,
+                                       slots.begin() + count * (part + 1) / parts);
+    work(keys, begin * spec_.row_size());
+  });
 }
 
 void ColdRows::put(Slots slots, const float* rows) {

@@ -4,4 +4,4 @@ mlbench_library(embedding_store_problem SOURCES forecast.cc options.cc samples.c
 mlbench_program(mlbench-embedding-store-preflight SOURCES preflight_main.cc
                 USES embedding_store_problem)
 mlbench_program(mlbench-embedding-store SOURCES lane.cc main.cc model.cc results.cc
-                USES embedding_store_problem mllog ranks OpenMP::OpenMP_CXX)
+                USES cpu_share embedding_store_problem mllog ranks OpenMP::OpenMP_CXX)

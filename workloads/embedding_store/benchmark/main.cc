@@ -1,11 +1,7 @@
 // mlbench-embedding-store: DeepRec's benchmark of embedding variables, on any number of MPI ranks.
 
-#include <omp.h>
-
-#include <thread>
-
 #include "support/error.h"
-#include "support/process.h"
+#include "workloads/common/cpu_share.h"
 #include "workloads/common/watchdog.h"
 #include "workloads/embedding_store/benchmark/forecast.h"
 #include "workloads/embedding_store/benchmark/results.h"
@@ -16,12 +12,8 @@ namespace {
 constexpr const char* kProgram = "mlbench-embedding-store";
 
 /// Gives this rank its share of the host's CPUs, and returns the most threads that any rank has.
-int choose_threads(const Ranks& ranks, const HostShare& host) {
-  if (!environment_variable("OMP_NUM_THREADS")) {
-    const int share = static_cast<int>(std::thread::hardware_concurrency()) / host.count;
-    omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
-  }
-  const auto threads = static_cast<float>(omp_get_max_threads());
+int choose_threads(const Ranks& ranks) {
+  const auto threads = static_cast<float>(take_cpu_share(ranks).threads);
   const std::vector<float> all = ranks.concatenate({&threads, 1});
   return static_cast<int>(*std::max_element(all.begin(), all.end()));
 }
@@ -54,7 +46,7 @@ int run(const Options& options, const Ranks& ranks) {
   const auto note_progress = [&] { watchdog.note_progress(); };
   const HostShare host = share_of_host(ranks);
   const std::unique_ptr<Samples> samples = open_samples(options, host.count);
-  const int threads = choose_threads(ranks, host);
+  const int threads = choose_threads(ranks);
   log.comment(trim(Forecast(options, *samples, ranks.size(), host.hosts).describe()));
   log.event("seed", options.seed);
   log.event("global_batch_size", int64_t{options.batch_size} * ranks.size());

@@ -3,7 +3,10 @@
 #include <bit>
 #include <numeric>
 
+#include <omp.h>
+
 #include "support/clock.h"
+#include "workloads/common/in_parallel.h"
 #include "workloads/embedding_store/fixed_table.h"
 #include "workloads/embedding_store/storage/cached_storage.h"
 
@@ -66,7 +69,7 @@ Model::Width Model::make_width(int dim, Key rows, int ranks_on_host) const {
 
 void Model::prefill(Key rows, const std::function<void()>& on_progress) {
   constexpr Key kBatch = 8192;
-  in_parallel([&](size_t lane) {
+  for_each_lane([&](size_t lane) {
     for (Key first = lane * kBatch; first < rows; first += lanes_.size() * kBatch) {
       std::vector<Key> keys(std::min(kBatch, rows - first));
       std::iota(keys.begin(), keys.end(), first);
@@ -93,7 +96,7 @@ void Model::route(Keys keys) {
 double Model::train(const Width& width) {
   std::vector<double> losses(lanes_.size());
   add_time(times_.lookup, [&] {
-    in_parallel([&](size_t i) {
+    for_each_lane([&](size_t i) {
       lanes_[i].set_dim(width.dim);
       width.table->lookup(lanes_[i].owned_keys(), lanes_[i].owned_vectors());
     });
@@ -102,13 +105,13 @@ double Model::train(const Width& width) {
     for (Lane& lane : lanes_) lane.send_vectors();
   });
   add_time(times_.loss, [&] {
-    in_parallel([&](size_t i) { losses[i] = apply_l2_loss(lanes_[i].vectors(), options_.l2); });
+    for_each_lane([&](size_t i) { losses[i] = apply_l2_loss(lanes_[i].vectors(), options_.l2); });
   });
   add_time(times_.exchange, [&] {
     for (Lane& lane : lanes_) lane.send_gradients();
   });
   add_time(times_.update, [&] {
-    in_parallel(
+    for_each_lane(
         [&](size_t i) { width.table->update(lanes_[i].owned_keys(), lanes_[i].owned_vectors()); });
   });
   return std::reduce(losses.begin(), losses.end());
@@ -123,19 +126,8 @@ void Model::end_step() {
   }
 }
 
-void Model::in_parallel(const std::function<void(size_t)>& work) {
-  std::vector<std::exception_ptr> failures(lanes_.size());
-#pragma omp parallel for schedule(static)
-  for (size_t i = 0; i < lanes_.size(); ++i) {
-    try {
-      work(i);
-    } catch (...) {
-      failures[i] = std::current_exception();
-    }
-  }
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
+void Model::for_each_lane(const std::function<void(size_t)>& work) {
+  in_parallel(std::ssize(lanes_), omp_get_max_threads(), work);
 }
 
 Usage Model::usage() {

@@ -46,7 +46,7 @@ class Model {
   void route(Keys keys);
   double train(const Width& width);
   void end_step();
-  void in_parallel(const std::function<void(size_t lane)>& work);
+  void for_each_lane(const std::function<void(size_t lane)>& work);
 
   const Options& options_;
   const Ranks ranks_;
