@@ -1,7 +1,7 @@
 mlbench_library(support
   SOURCES clock.cc command_line.cc completion.cc error.cc files.cc json.cc kernel_files.cc
-          line_reader.cc man_page.cc memory.cc process.cc process_tree.cc side_by_side.cc
-          statistics.cc stop_signal.cc temporary.cc text.cc units.cc
+          line_reader.cc man_page.cc memory.cc printable.cc process.cc process_tree.cc
+          side_by_side.cc statistics.cc stop_signal.cc temporary.cc text.cc units.cc
   USES fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB Threads::Threads)
 target_link_libraries(support PRIVATE CLI11::CLI11)
 target_compile_definitions(support PUBLIC MLBENCH_VERSION="${PROJECT_VERSION}")

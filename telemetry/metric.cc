@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "support/json.h"
+#include "support/error.h"
+#include "support/printable.h"
 
 namespace mlbench::telemetry {
 namespace {
@@ -82,9 +83,7 @@ std::vector<Metric> workload_metrics(const WorkloadFigures& figures, const Label
 Labels Metric::valid_labels() const {
   Labels valid;
   for (const auto& [label, text] : labels) {
-    if (text.empty()) continue;
-    valid.emplace_back(label,
-                       is_utf8(text) ? text : Json::parse(to_one_line(text)).get<std::string>());
+    if (!text.empty()) valid.emplace_back(label, as_utf8(text));
   }
   return valid;
 }

@@ -55,14 +55,6 @@ std::string format_figure(double value, std::string_view unit) {
   return unit.empty() ? number : fmt::format("{} {}", number, unit);
 }
 
-std::string shortened(std::string_view text, size_t bytes) {
-  constexpr std::string_view kMark = "...";
-  if (text.size() <= bytes) return std::string(text);
-  size_t end = bytes - std::min(bytes, kMark.size());
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  return std::string(text.substr(0, end)).append(kMark);
-}
-
 bool matches_any(const Strings& globs, const std::string& text) {
   return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) {
     return glob == text || fnmatch(glob.c_str(), text.c_str(), 0) == 0;

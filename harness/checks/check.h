@@ -76,9 +76,6 @@ struct Findings {
 /// "412.5 steps/s": four significant digits, and no exponent for a large figure.
 std::string format_figure(double value, std::string_view unit = "");
 
-/// At most `bytes` of a text, cut between characters and marked as cut.
-std::string shortened(std::string_view text, size_t bytes);
-
 /// Whether any of the shell's patterns matches the whole text.
 bool matches_any(const Strings& globs, const std::string& text);
 

@@ -8,6 +8,7 @@
 #include "harness/checks/bounds.h"
 #include "harness/checks/facts.h"
 #include "harness/checks/outliers.h"
+#include "support/printable.h"
 
 namespace mlbench::checks {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "harness/checks/records.h"
 #include "support/error.h"
+#include "support/printable.h"
 
 namespace mlbench::checks {
 namespace {

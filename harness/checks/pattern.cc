@@ -8,6 +8,7 @@
 #include "harness/checks/check.h"
 #include "support/error.h"
 #include "support/line_reader.h"
+#include "support/printable.h"
 
 namespace mlbench::checks {
 namespace {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "mllog/reader.h"
+#include "support/printable.h"
 
 namespace mlbench::checks {
 namespace {

@@ -1,7 +1,7 @@
 #include "harness/report/catalog_report.h"
 
+#include "harness/report/json_parts.h"
 #include "harness/report/table.h"
-#include "support/json.h"
 
 namespace mlbench {
 namespace {
@@ -48,7 +48,7 @@ std::string catalog_json(std::string_view plural, const std::vector<CatalogEntry
     Json item = {{"name", entry.name},
                  {"file", entry.file.string()},
                  {"description", entry.description},
-                 {"problem", entry.problem.empty() ? Json() : Json(entry.problem)}};
+                 {"problem", text_or_null(entry.problem)}};
     if (plural == "benchmarks") item["presets"] = presets_json(entry);
     items.push_back(item);
   }

@@ -2,25 +2,10 @@
 
 #include <cctype>
 
-#include "harness/report/table.h"
+#include "support/printable.h"
+#include "support/text.h"
 
 namespace mlbench::report {
-namespace {
-
-std::string as_utf8(std::string_view text) {
-  constexpr size_t kLongestCharacter = 4;
-  std::string valid;
-  while (!text.empty()) {
-    size_t size = 1;
-    while (size <= kLongestCharacter && !is_utf8(text.substr(0, size))) ++size;
-    const bool whole = size <= kLongestCharacter;
-    valid += whole ? text.substr(0, size) : "\xef\xbf\xbd";
-    text.remove_prefix(whole ? size : 1);
-  }
-  return valid;
-}
-
-}  // namespace
 
 std::string html_text(std::string_view text) {
   std::string html = replace_all(as_utf8(printable(text)), "&", "&amp;");
@@ -29,6 +14,19 @@ std::string html_text(std::string_view text) {
     html = replace_all(html, mark, entity);
   }
   return html;
+}
+
+std::string xml_text(std::string_view text) {
+  // XML has no way at all to write control characters, U+FFFE or U+FFFF.
+  std::string xml = printable(text);
+  if (!is_utf8(xml)) {
+    for (char& c : xml) c = (c & 0x80) != 0 ? '?' : c;
+  }
+  const std::pair<const char*, const char*> kSpellings[] = {
+      {"&", "&amp;"},   {"<", "&lt;"},         {">", "&gt;"},
+      {"\"", "&quot;"}, {"\xef\xbf\xbe", "?"}, {"\xef\xbf\xbf", "?"}};
+  for (const auto& [from, to] : kSpellings) xml = replace_all(xml, from, to);
+  return xml;
 }
 
 std::string markdown_text(std::string_view text) {

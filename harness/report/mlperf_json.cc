@@ -2,20 +2,11 @@
 
 #include "harness/mlperf/submission_tree.h"
 #include "harness/report/check_report.h"
+#include "harness/report/json_parts.h"
 #include "harness/report/runtime_report.h"
-#include "support/json.h"
 
 namespace mlbench {
 namespace {
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-template <typename Item, typename Convert>
-Json list_of(const std::vector<Item>& items, Convert convert) {
-  Json list = Json::array();
-  for (const Item& item : items) list.push_back(convert(item));
-  return list;
-}
 
 /// Members are assigned one by one, as an initialiser list would copy each, and a tree has many.
 Json run_json(const mlperf::LoggedRun& run) {
@@ -25,14 +16,14 @@ Json run_json(const mlperf::LoggedRun& run) {
   json["converged"] = run.log.converged();
   json["disqualified"] = run.disqualified;
   json["status"] = run.status();
-  json["reason"] = or_null(run.failure());
+  json["reason"] = text_or_null(run.failure());
   json["seed"] = run.log.seed;
   json["quality"] = run.log.quality;
   json["progress"] = run.log.progress;
-  json["progress_field"] = or_null(run.log.progress_field);
+  json["progress_field"] = text_or_null(run.log.progress_field);
   json["elapsed_minutes"] = run.elapsed_minutes();
   json["energy_joules"] = run.energy_joules();
-  json["energy_covers"] = or_null(std::string(run.watts_cover));
+  json["energy_covers"] = text_or_null(run.watts_cover);
   return json;
 }
 
@@ -40,9 +31,9 @@ Json set_json(const mlperf::ResultSet& set) {
   const std::vector<double> minutes = set.converged_minutes();
   const bool surplus = set.rule && std::ssize(set.runs) > set.rule->runs;
   return {{"path", set.path.string()},
-          {"benchmark", or_null(set.benchmark)},
+          {"benchmark", text_or_null(set.benchmark)},
           {"score_minutes", set.score_minutes()},
-          {"score_note", or_null(score_note(set))},
+          {"score_note", text_or_null(score_note(set))},
           {"scaling_factor", set.scaling_factor},
           {"median_window_minutes", surplus ? set.median_window().score_minutes() : std::nullopt},
           {"mean_minutes", set.mean_minutes()},
@@ -51,7 +42,7 @@ Json set_json(const mlperf::ResultSet& set) {
           {"deviation_minutes", set.deviation_minutes()},
           {"runs_required", set.rule ? Json(set.rule->runs) : Json()},
           {"energy_joules", set.energy_joules()},
-          {"energy_covers", or_null(std::string(set.energy_covers()))},
+          {"energy_covers", text_or_null(set.energy_covers())},
           {"caveats", set.caveats()},
           {"warnings", set.warnings},
           {"runs", list_of(set.runs, run_json)}};
@@ -71,8 +62,8 @@ Json log_check_json(const mlperf::LogCheck& log) {
 Json set_check_json(const mlperf::SetCheck& set) {
   const mlperf::Convergence& convergence = set.convergence;
   return {{"path", set.path.string()},
-          {"benchmark", or_null(set.benchmark)},
-          {"division", or_null(set.division)},
+          {"benchmark", text_or_null(set.benchmark)},
+          {"division", text_or_null(set.division)},
           {"ruleset", set.ruleset},
           {"passed", set.passed()},
           {"problems", list_of(set.problems, problem_json)},

@@ -1,15 +1,13 @@
 #include "harness/report/run_json.h"
 
 #include "harness/checks/findings_file.h"
+#include "harness/report/json_parts.h"
 #include "harness/report/suite_parts.h"
 #include "harness/report/suite_report.h"
 #include "launchers/hostlist.h"
-#include "support/json.h"
 
 namespace mlbench {
 namespace {
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json encode(const Results& results, const RunRow& run) {
   return {{"id", run.id},
@@ -34,7 +32,7 @@ Json encode(const Results& results, const RunRow& run) {
           {"caveats", run.caveats}};
 }
 
-Json encode(const JobRow& job) {
+Json job_json(const JobRow& job) {
   return {{"job", job.job},
           {"cluster", text_or_null(job.cluster)},
           {"launcher_id", text_or_null(job.launcher_id)},
@@ -45,22 +43,15 @@ Json encode(const JobRow& job) {
           {"finished_ms", job.finished_ms}};
 }
 
-Json encode(const TelemetryRow& row) {
+Json telemetry_json(const TelemetryRow& row) {
   return {{"node", row.node},       {"device", text_or_null(row.device)},
           {"name", row.name},       {"samples", row.samples},
           {"minimum", row.minimum}, {"mean", row.mean},
           {"maximum", row.maximum}, {"increase", row.increase}};
 }
 
-Json encode(const ProvenanceRow& row) {
+Json provenance_json(const ProvenanceRow& row) {
   return {{"node", text_or_null(row.node)}, {"name", row.name}, {"value", row.value}};
-}
-
-template <typename Row>
-Json encode_all(const std::vector<Row>& rows) {
-  Json array = Json::array();
-  for (const Row& row : rows) array.push_back(encode(row));
-  return array;
 }
 
 Json encode(const AttemptRow& attempt) {
@@ -79,7 +70,7 @@ Json encode(const AttemptRow& attempt) {
           {"quality", attempt.quality},
           {"progress", attempt.progress},
           {"metrics", attempt.metrics},
-          {"telemetry", encode_all(attempt.telemetry)}};
+          {"telemetry", list_of(attempt.telemetry, telemetry_json)}};
 }
 
 /// Each trial is its newest attempt, with the others under "earlier_attempts".
@@ -140,9 +131,9 @@ std::string run_details_json(const Results& results, const std::vector<RunRow>& 
   for (const RunRow& run : runs) {
     const RunRecord record = results.database().details(run);
     Json json = encode(results, run);
-    json["jobs"] = encode_all(record.jobs);
+    json["jobs"] = list_of(record.jobs, job_json);
     json["trials"] = encode_trials(record.attempts);
-    json["provenance"] = encode_all(record.provenance);
+    json["provenance"] = list_of(record.provenance, provenance_json);
     list.push_back(with_findings(json, suite.runs[list.size()]));
   }
   return to_indented_text(with_conclusion({{"group", runs.at(0).group}, {"runs", list}}, suite));

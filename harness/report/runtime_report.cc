@@ -12,6 +12,8 @@ namespace {
 
 using mlperf::LoggedRun;
 using mlperf::ResultSet;
+using report::csv_number;
+using report::csv_text;
 
 std::string result_of(const LoggedRun& run) {
   std::string text(run.status());
@@ -77,11 +79,6 @@ std::string totals_text(const ResultSet& set) {
   return table.render("  ");
 }
 
-template <typename Number>
-std::string csv_number(std::optional<Number> number) {
-  return number ? fmt::format("{}", *number) : "";
-}
-
 }  // namespace
 
 std::string score_note(const ResultSet& set) {
@@ -126,15 +123,15 @@ std::string runtime_csv(const std::vector<ResultSet>& sets) {
     const std::string totals =
         join({csv_number(set.score_minutes()), csv_number(set.mean_minutes()),
               csv_number(set.scaling_factor), csv_number(set.energy_joules()),
-              set.rule ? std::to_string(set.rule->runs) : "",
-              report::csv_text(join(set.caveats(), "; ")), std::string(set.energy_covers())},
+              set.rule ? std::to_string(set.rule->runs) : "", csv_text(join(set.caveats(), "; ")),
+              std::string(set.energy_covers())},
              ",");
     for (const LoggedRun& run : set.runs) {
-      text += join({report::csv_text(set.path.native()), report::csv_text(set.benchmark),
-                    report::csv_text(run.file.filename().native()), std::string(run.status()),
+      text += join({csv_text(set.path.native()), csv_text(set.benchmark),
+                    csv_text(run.file.filename().native()), std::string(run.status()),
                     csv_number(run.minutes()), csv_number(run.log.quality),
                     csv_number(run.log.progress), csv_number(run.log.seed),
-                    csv_number(run.energy_joules()), report::csv_text(run.failure()), totals},
+                    csv_number(run.energy_joules()), csv_text(run.failure()), totals},
                    ",") +
               '\n';
     }

@@ -5,6 +5,7 @@
 #include "harness/report/suite_parts.h"
 #include "harness/report/suite_report.h"
 #include "harness/report/table.h"
+#include "support/printable.h"
 #include "support/units.h"
 
 namespace mlbench {
@@ -19,7 +20,7 @@ constexpr size_t kLongestNote = 100;  // That says what was left out.
 
 /// In a code span nothing is markup or a mention, and a table's cell ends only at a bare bar.
 std::string code(std::string_view text) {
-  const std::string line = printable(checks::shortened(text, 100));
+  const std::string line = printable(shortened(text, 100));
   if (trim(line).empty()) return "";
   return '`' + replace_all(replace_all(line, "`", "'"), "|", "¦") + '`';
 }
@@ -28,7 +29,7 @@ std::string code(std::string_view text) {
 std::string fenced(std::string text, size_t bytes) {
   if (text.size() > bytes) {
     const size_t end = text.rfind('\n', bytes);
-    text = (end == text.npos ? checks::shortened(text, bytes) : text.substr(0, end)) + "\n(cut)\n";
+    text = (end == text.npos ? shortened(text, bytes) : text.substr(0, end)) + "\n(cut)\n";
   }
   return "```text\n" + replace_all(text, "```", "'''") + "```\n";
 }

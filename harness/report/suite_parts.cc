@@ -9,6 +9,7 @@
 #include "harness/report/table.h"
 #include "launchers/hostlist.h"
 #include "mllog/summary.h"
+#include "support/printable.h"
 
 namespace mlbench {
 namespace {
@@ -16,7 +17,6 @@ namespace {
 using checks::Check;
 using checks::format_figure;
 using checks::Outcome;
-using checks::shortened;
 
 const char* mark_of(Outcome outcome) {
   if (outcome == Outcome::kPassed) return "✓";

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "support/printable.h"
 #include "support/text.h"
 
 namespace mlbench {
@@ -25,8 +26,5 @@ class Table {
 
 /// A number with fixed decimals, or "-" for none.
 std::string cell(std::optional<double> value, int decimals);
-
-/// Text from a log or a user on one line, with nothing in it that a terminal would obey.
-std::string printable(std::string_view text);
 
 }  // namespace mlbench

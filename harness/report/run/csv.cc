@@ -11,8 +11,6 @@ namespace {
 
 using analysis::Trial;
 
-std::string number(std::optional<double> value) { return value ? fmt::format("{}", *value) : ""; }
-
 std::string findings_on(const DiagnosedRun& diagnosed, int trial) {
   Strings kinds;
   for (const analysis::Finding& finding : diagnosed.findings) {
@@ -38,7 +36,7 @@ Strings run_fields(const analysis::Run& run) {
           std::to_string(row.nodes),
           std::to_string(row.gpus),
           csv_text(row.state),
-          number(run.set.score_minutes())};
+          csv_number(run.set.score_minutes())};
 }
 
 constexpr const char* kTrialColumns =
@@ -51,15 +49,15 @@ Strings trial_fields(const DiagnosedRun& diagnosed, const Trial& trial) {
           csv_text(row.state),
           csv_text(row.reason),
           std::to_string(row.seed),
-          number(row.minutes),
-          number(trial.elapsed_seconds()),
-          number(trial.training_seconds()),
-          number(trial.evaluation_seconds()),
-          number(trial.progress()),
+          csv_number(row.minutes),
+          csv_number(trial.elapsed_seconds()),
+          csv_number(trial.training_seconds()),
+          csv_number(trial.evaluation_seconds()),
+          csv_number(trial.progress()),
           trial.timeline.progress_unit,
-          number(trial.throughput()),
-          number(row.quality),
-          number(trial.energy_joules),
+          csv_number(trial.throughput()),
+          csv_number(row.quality),
+          csv_number(trial.energy_joules),
           trial.energy_joules ? diagnosed.run.energy_scope : "",
           findings_on(diagnosed, row.trial)};
 }
@@ -79,7 +77,7 @@ std::string runs_csv(const std::vector<DiagnosedRun>& runs) {
     const std::string run = join(run_fields(one.run), ",");
     for (const Trial& trial : one.run.trials) {
       Strings fields = trial_fields(one, trial);
-      for (const std::string& name : metrics) fields.push_back(number(trial.metric(name)));
+      for (const std::string& name : metrics) fields.push_back(csv_number(trial.metric(name)));
       text += run + ',' + join(fields, ",") + '\n';
     }
     // A run that never began a trial still has a row, so that it is not overlooked.

@@ -5,6 +5,7 @@
 #include "harness/analysis/wording.h"
 #include "harness/report/run/sections.h"
 #include "harness/report/suite_parts.h"
+#include "support/printable.h"
 #include "support/units.h"
 
 namespace mlbench::report {
@@ -74,8 +75,7 @@ Section side_by_side(const Runs& runs) {
          score ? minutes_text(*score) : "", seconds ? minutes_text(*seconds / 60) : "",
          elapsed ? format_duration(*elapsed) : "",
          quantity_cell(mean_of(run, &Trial::throughput), run.progress_unit() + "/s"),
-         quantity_cell(mean_of(run, &Trial::energy_joules), "J"),
-         checks::shortened(run.row.reason, 120)});
+         quantity_cell(mean_of(run, &Trial::energy_joules), "J"), shortened(run.row.reason, 120)});
     // The times of different benchmarks have nothing to say to each other.
     if (!seconds || varies(runs, &RunRow::benchmark)) continue;
     const double evaluation = mean_of(run, &Trial::evaluation_seconds).value_or(0);

@@ -1,12 +1,10 @@
-#include "support/json.h"
+#include "harness/report/json_parts.h"
 
 #include "harness/report/run/run_report.h"
 #include "harness/report/suite_report.h"
 
 namespace mlbench::report {
 namespace {
-
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
 Json encode(const std::optional<analysis::Range>& range) {
   return range ? Json::array({range->low, range->high}) : Json();
