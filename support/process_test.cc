@@ -46,7 +46,7 @@ TEST(ProcessTree, KillsDaemonsButNotTheSpared) {
       capture({.argv = {"sh", "-c", "setsid sleep 100 & echo $!"}}, Seconds(9));
   const auto daemon = static_cast<pid_t>(std::stoi(started.output));
   ASSERT_TRUE(process_start_ticks(daemon));
-  kill_descendants(spared.id());
+  kill_descendants({spared.id()});
   EXPECT_FALSE(process_start_ticks(daemon));
   EXPECT_TRUE(process_start_ticks(spared.id()));
 }

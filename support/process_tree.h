@@ -17,6 +17,5 @@ void adopt_orphans();
 
 /// Kills and reaps all our descendants but for `spared` and their own. Needs adopt_orphans().
 void kill_descendants(const std::vector<pid_t>& spared = {});
-inline void kill_descendants(pid_t spared) { kill_descendants(std::vector{spared}); }
 
 }  // namespace mlbench

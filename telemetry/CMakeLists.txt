@@ -9,8 +9,9 @@ mlbench_library(telemetry
 mlbench_library(metrics_endpoint SOURCES metrics_endpoint.cc USES telemetry external::prometheus)
 
 find_package(CURL REQUIRED)
+mlbench_find_library(nettle REQUIRED HEADER nettle/base64.h LIBRARIES nettle)
 mlbench_program(mlbench-monitor SOURCES monitor_main.cc publisher.cc pushgateway.cc
-                USES metrics_endpoint CURL::libcurl)
+                USES metrics_endpoint CURL::libcurl external::nettle)
 
 mlbench_test(telemetry_test SOURCES energy_test.cc sampler_test.cc source_test.cc summary_test.cc
              USES telemetry)

@@ -4,6 +4,7 @@
 #include "telemetry/pushgateway.h"
 
 #include <curl/curl.h>
+#include <nettle/base64.h>
 
 #include <condition_variable>
 #include <mutex>
@@ -16,16 +17,12 @@ namespace {
 
 /// The one spelling in which the gateway takes any value, with slashes too.
 std::string base64_for_urls(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-  std::string encoded;
-  unsigned bits = 0;
-  int count = 0;
-  for (const char byte : text) {
-    bits = bits << 8 | static_cast<unsigned char>(byte);
-    for (count += 8; count >= 6; count -= 6) encoded += kDigits[bits >> (count - 6) & 63];
-  }
-  if (count > 0) encoded += kDigits[bits << (6 - count) & 63];
+  std::string encoded(BASE64_ENCODE_LENGTH(text.size()) + BASE64_ENCODE_FINAL_LENGTH, '\0');
+  base64_encode_ctx state;
+  base64url_encode_init(&state);
+  const size_t size = base64_encode_update(&state, encoded.data(), text.size(),
+                                           reinterpret_cast<const uint8_t*>(text.data()));
+  encoded.resize(size + base64_encode_final(&state, encoded.data() + size));
   return encoded;
 }
 
