@@ -6,6 +6,7 @@
 #include "harness/job/run_checks.h"
 #include "harness/mlperf/find_sets.h"
 #include "harness/mlperf/import.h"
+#include "harness/mlperf/set_origin.h"
 #include "support/error.h"
 
 namespace mlbench::analysis {
@@ -175,16 +176,8 @@ Run read_logs(mlperf::ResultSet set) {
                                                               : state::kFailed;
   run.provenance.add_facts(facts);
 
-  // A submission keeps `results/<system>/<benchmark>` and `systems/<system>.json` under one folder.
-  Path folder = fs::absolute(set.runs.at(0).file).lexically_normal().parent_path();
-  run.row.system = folder.filename() == set.benchmark ? folder.parent_path().filename().string()
-                                                      : set.runs[0].log.platform;
-  const Path description = Path("systems") / (run.row.system + ".json");
-  std::error_code unreadable;
-  while (folder.has_relative_path() && !fs::exists(folder / description, unreadable)) {
-    folder = folder.parent_path();
-  }
-  if (folder.has_relative_path()) add_description(folder / description, run);
+  run.row.system = mlperf::system_of(set);
+  add_description(mlperf::description_of(set, run.row.system), run);
   run.set = std::move(set);
   complete(run, {});
   return run;

@@ -10,6 +10,7 @@
 #include "harness/job/run_state.h"
 #include "harness/mlperf/find_sets.h"
 #include "harness/mlperf/log_files.h"
+#include "harness/mlperf/set_origin.h"
 #include "harness/mlperf/system_description.h"
 #include "support/error.h"
 #include "support/temporary.h"
@@ -18,34 +19,6 @@ namespace mlbench::mlperf {
 namespace {
 
 constexpr const char* kDescriptionFile = "system.json";
-
-Path folder_of(const ResultSet& set) {
-  return fs::absolute(set.runs.at(0).file).lexically_normal().parent_path();
-}
-
-std::string first_logged(const ResultSet& set, std::string mllog::Summary::*field) {
-  for (const LoggedRun& run : set.runs) {
-    if (!(run.log.*field).empty()) return run.log.*field;
-  }
-  return "";
-}
-
-/// In a submission the folder above names the system; logs often give only a placeholder.
-std::string system_of(const ResultSet& set) {
-  const Path folder = folder_of(set);
-  if (folder.filename() == set.benchmark) return folder.parent_path().filename();
-  const std::string platform = first_logged(set, &mllog::Summary::platform);
-  return platform.empty() ? "unknown" : platform;
-}
-
-Path description_of(const ResultSet& set, const std::string& system) {
-  std::error_code unreadable;
-  for (Path folder = folder_of(set); folder.has_relative_path(); folder = folder.parent_path()) {
-    Path file = folder / "systems" / (system + ".json");
-    if (fs::is_regular_file(file, unreadable)) return file;
-  }
-  return {};
-}
 
 /// A log can say anything, and this becomes part of a folder's name.
 std::string safe_name(std::string name) {
@@ -221,8 +194,8 @@ Imported Importer::find_or_copy(const ResultSet& set) {
   if (by_fingerprint_.contains(fingerprint)) return {set.path, by_fingerprint_.at(fingerprint)};
 
   const std::string own_name = keys_.system_name();
-  const std::string system =
-      keys_.text("system_name", own_name.empty() ? system_of(set) : own_name);
+  std::string system = keys_.text("system_name", own_name.empty() ? system_of(set) : own_name);
+  if (system.empty()) system = "unknown";
   const Path description = keys_.text("description", description_of(set, system));
   if (!description.empty()) files.push_back({description, kDescriptionFile});
   Plan plan = make_plan({.benchmark = safe_name(set.benchmark),

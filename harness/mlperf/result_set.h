@@ -34,6 +34,7 @@ struct LoggedRun {
   std::string_view watts_cover;
   Measurement measurement;
 
+  std::string name() const { return file.filename(); }
   std::optional<double> minutes() const;
   std::optional<double> energy_joules() const;
   /// From `run_start` to the newest record, for a run that has no `run_stop`.
