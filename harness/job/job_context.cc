@@ -1,5 +1,6 @@
 #include "harness/job/job_context.h"
 
+#include "harness/job/runtime_results.h"
 #include "harness/job/staging.h"
 #include "support/error.h"
 #include "support/process_tree.h"

@@ -72,10 +72,4 @@ class RunDirectory {
   Path path_;
 };
 
-/// Saves what `find_runtime` says of the run as runtime_results.txt. A failure is only reported.
-void write_runtime_results(const RunDirectory& run);
-
-/// The content of plan.json.
-std::string plan_to_json(const Plan& plan);
-
 }  // namespace mlbench

@@ -1,5 +1,6 @@
 #include "harness/job/run_directory.h"
 
+#include "harness/job/plan_file.h"
 #include "support/testing.h"
 
 namespace mlbench {

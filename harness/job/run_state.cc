@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/job/runtime_results.h"
 #include "harness/job/trial_checks.h"
 #include "mllog/summary.h"
 #include "support/error.h"

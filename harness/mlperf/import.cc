@@ -6,6 +6,7 @@
 
 #include "harness/config/references.h"
 #include "harness/config/schema.h"
+#include "harness/job/plan_file.h"
 #include "harness/job/results.h"
 #include "harness/job/run_state.h"
 #include "harness/mlperf/find_sets.h"

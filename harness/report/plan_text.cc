@@ -2,6 +2,7 @@
 
 #include "harness/config/references.h"
 #include "harness/job/batch_script.h"
+#include "harness/job/plan_file.h"
 #include "harness/job/staging.h"
 #include "harness/job/submission.h"
 #include "harness/job/trial_step.h"

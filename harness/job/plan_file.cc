@@ -1,0 +1,75 @@
+#include "harness/job/plan_file.h"
+
+#include "support/json.h"
+
+namespace mlbench {
+namespace {
+
+constexpr int kFormat = 1;
+
+Plan decode_plan(const Json& json) {
+  Plan plan{.group = json.at("group"),
+            .benchmark = json.at("benchmark"),
+            .system = json.at("system"),
+            .user = json.at("user"),
+            .version = json.at("version"),
+            .submitted_ms = json.at("submitted_ms"),
+            .tags = json.at("tags"),
+            .position = json.value("position", 0),
+            .swept = json.value("swept", Strings()),
+            .max_running = json.value("max_running", 0)};
+  for (const auto& [key, entry] : json.at("settings").items()) {
+    const Json& value = entry.at("value");
+    Setting setting{.is_list = value.is_array(), .origin = {entry.at("origin")}};
+    if (value.is_array()) setting.items = value;
+    if (value.is_string()) setting.items = {value.get<std::string>()};
+    plan.settings.set(key, std::move(setting));
+  }
+  return plan;
+}
+
+}  // namespace
+
+std::string plan_to_json(const Plan& plan) {
+  Json settings = Json::object();
+  for (const auto& [key, setting] : plan.settings.all()) {
+    Json value = setting.items;
+    if (!setting.is_list) value = setting.items.empty() ? Json() : Json(setting.text());
+    settings[key] = {{"value", value}, {"origin", setting.origin.describe()}};
+  }
+  return to_indented_text({{"format", kFormat},
+                           {"version", plan.version},
+                           {"group", plan.group},
+                           {"benchmark", plan.benchmark},
+                           {"system", plan.system},
+                           {"user", plan.user},
+                           {"submitted_ms", plan.submitted_ms},
+                           {"tags", plan.tags},
+                           {"position", plan.position},
+                           {"swept", plan.swept},
+                           {"max_running", plan.max_running},
+                           {"settings", settings}});
+}
+
+Plan read_plan_file(const Path& file) {
+  return decode_json_file(file, [&](const Json& json) {
+    if (const int format = json.at("format"); format > kFormat) {
+      throw InputError(
+          "{} has format version {}, but this mlbench knows only up to {}; use a newer one",
+          file.parent_path().string(), format, kFormat);
+    }
+    return decode_plan(json);
+  });
+}
+
+std::string telemetry_yaml(const Plan& plan) {
+  std::string yaml;
+  for (const std::string& key : plan.settings.keys_in("telemetry")) {
+    const Setting& setting = *plan.settings.find(key);
+    const Json value = setting.is_list ? Json(setting.items) : Json(setting.text());
+    yaml += fmt::format("{}: {}\n", key, to_one_line(value));
+  }
+  return yaml;
+}
+
+}  // namespace mlbench
