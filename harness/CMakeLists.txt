@@ -1,6 +1,7 @@
 add_subdirectory(config)
 add_subdirectory(checks)
 add_subdirectory(job)
+add_subdirectory(runner)
 add_subdirectory(mlperf)
 add_subdirectory(analysis)
 add_subdirectory(archive)

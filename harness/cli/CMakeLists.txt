@@ -3,7 +3,7 @@ mlbench_library(cli
           doctor.cc export.cc follow.cc import.cc list.cc log_targets.cc logs.cc relay_trials.cc
           report.cc resume.cc run_job.cc runtime.cc schema.cc serve.cc sibling.cc status.cc submit.cc
           suggestions.cc system.cc wait.cc
-  USES analysis archive config job metrics mlperf report run_report site support)
+  USES analysis archive config job metrics mlperf report run_report runner site support)
 
 mlbench_program(mlbench SOURCES main.cc USES cli)
 mlbench_program(find_runtime SOURCES find_runtime_main.cc USES cli)

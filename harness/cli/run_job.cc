@@ -1,6 +1,6 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/common_options.h"
-#include "harness/job/runner.h"
+#include "harness/runner/runner.h"
 
 namespace mlbench::cli {
 namespace {

@@ -1,9 +1,16 @@
 #pragma once
 
+#include <vector>
+
 #include "harness/job/plan.h"
-#include "harness/job/staged_copy.h"
 
 namespace mlbench {
+
+/// A file or folder, and its copy on a node's own disk.
+struct StagedCopy {
+  Path source;
+  Path target;
+};
 
 /// The user's folder below `data.stage_to`.
 Path staging_folder(const Plan& plan);

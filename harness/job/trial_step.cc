@@ -51,6 +51,19 @@ Command trial_step(const Plan& plan, const Path& run_directory, int trial, bool 
   return command;
 }
 
+Strings batch_script_argv(const Plan& plan) {
+  const std::string script = plan.settings.text("batch_script");
+  const std::string text = read_file(script);
+  if (!text.starts_with("#!")) return {"/bin/bash", script};
+  // As in the kernel, all that follows the interpreter is one argument.
+  const std::string_view line = trim(split(text, '\n').front().substr(2));
+  const size_t space = std::min(line.find_first_of(" \t"), line.size());
+  Strings argv = {std::string(line.substr(0, space)), std::string(trim(line.substr(space))),
+                  script};
+  std::erase(argv, "");
+  return argv;
+}
+
 Path scratch_folder(const Path& run_directory) { return run_directory / "scratch"; }
 
 }  // namespace mlbench

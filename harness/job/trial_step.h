@@ -12,6 +12,9 @@ std::optional<Container> container_of(const Plan& plan, const Path& run_director
 Command trial_step(const Plan& plan, const Path& run_directory, int trial,
                    bool caches_cleared = false);
 
+/// The script with its interpreter, as it need not be executable for sbatch.
+Strings batch_script_argv(const Plan& plan);
+
 /// Holds the folders behind `container.scratch` while a trial runs.
 Path scratch_folder(const Path& run_directory);
 

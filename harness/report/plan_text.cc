@@ -1,7 +1,6 @@
 #include "harness/report/plan_text.h"
 
 #include "harness/config/references.h"
-#include "harness/job/batch_script.h"
 #include "harness/job/plan_file.h"
 #include "harness/job/staging.h"
 #include "harness/job/submission.h"

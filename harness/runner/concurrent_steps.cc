@@ -1,4 +1,4 @@
-#include "harness/job/concurrent_steps.h"
+#include "harness/runner/concurrent_steps.h"
 
 #include <algorithm>
 #include <csignal>

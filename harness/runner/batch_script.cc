@@ -1,6 +1,7 @@
-#include "harness/job/batch_script.h"
+#include "harness/runner/batch_script.h"
 
-#include "harness/job/script_logs.h"
+#include "harness/job/trial_step.h"
+#include "harness/runner/script_logs.h"
 #include "support/error.h"
 #include "support/stop_signal.h"
 
@@ -71,19 +72,6 @@ bool run_batch_script(const JobContext& context) {
   if (!obstacle.empty()) throw Error("{}", obstacle);
   throw Error("the batch script ended with {} after {} of {}, going by its $LOGDIR/*_<n>.log",
               exit.describe(), concluded, count_of(std::ssize(trials), "trial"));
-}
-
-Strings batch_script_argv(const Plan& plan) {
-  const std::string script = plan.settings.text("batch_script");
-  const std::string text = read_file(script);
-  if (!text.starts_with("#!")) return {"/bin/bash", script};
-  // As in the kernel, all that follows the interpreter is one argument.
-  const std::string_view line = trim(split(text, '\n').front().substr(2));
-  const size_t space = std::min(line.find_first_of(" \t"), line.size());
-  Strings argv = {std::string(line.substr(0, space)), std::string(trim(line.substr(space))),
-                  script};
-  std::erase(argv, "");
-  return argv;
 }
 
 }  // namespace mlbench

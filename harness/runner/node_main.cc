@@ -8,8 +8,8 @@
 
 #include <unistd.h>
 
-#include "harness/job/processors.h"
-#include "harness/job/staged_copy.h"
+#include "harness/runner/processors.h"
+#include "harness/runner/staged_copy.h"
 #include "support/error.h"
 #include "support/kernel_files.h"
 #include "support/process.h"

@@ -1,4 +1,4 @@
-#include "harness/job/node_steps.h"
+#include "harness/runner/node_steps.h"
 
 #include "harness/job/staging.h"
 #include "launchers/slurm_time.h"

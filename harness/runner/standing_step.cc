@@ -1,4 +1,4 @@
-#include "harness/job/standing_step.h"
+#include "harness/runner/standing_step.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "harness/job/staged_copy.h"
+#include "harness/runner/staged_copy.h"
 
 #include <sys/file.h>
 

@@ -1,9 +1,9 @@
-#include "harness/job/split_trial.h"
+#include "harness/runner/split_trial.h"
 
 #include "harness/checks/rounds.h"
-#include "harness/job/concurrent_steps.h"
 #include "harness/job/trial_checks.h"
 #include "harness/job/trial_step.h"
+#include "harness/runner/concurrent_steps.h"
 #include "support/error.h"
 #include "support/stop_signal.h"
 #include "support/units.h"

@@ -1,9 +1,9 @@
-#include "harness/job/trials.h"
+#include "harness/runner/trials.h"
 
-#include "harness/job/node_steps.h"
-#include "harness/job/split_trial.h"
 #include "harness/job/trial_checks.h"
 #include "harness/job/trial_step.h"
+#include "harness/runner/node_steps.h"
+#include "harness/runner/split_trial.h"
 #include "mllog/writer.h"
 #include "support/error.h"
 #include "support/stop_signal.h"

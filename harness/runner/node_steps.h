@@ -2,8 +2,8 @@
 
 // What a job does on its nodes around the trials. None of it is timed.
 
-#include "harness/job/job_context.h"
-#include "harness/job/standing_step.h"
+#include "harness/runner/job_context.h"
+#include "harness/runner/standing_step.h"
 
 namespace mlbench {
 

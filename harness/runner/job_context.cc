@@ -1,4 +1,4 @@
-#include "harness/job/job_context.h"
+#include "harness/runner/job_context.h"
 
 #include "harness/job/runtime_results.h"
 #include "harness/job/staging.h"

@@ -1,4 +1,4 @@
-#include "harness/job/processors.h"
+#include "harness/runner/processors.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>

@@ -1,12 +1,12 @@
-#include "harness/job/runner.h"
+#include "harness/runner/runner.h"
 
 #include <algorithm>
 
-#include "harness/job/batch_script.h"
-#include "harness/job/monitor_step.h"
-#include "harness/job/node_steps.h"
-#include "harness/job/survey.h"
-#include "harness/job/trials.h"
+#include "harness/runner/batch_script.h"
+#include "harness/runner/monitor_step.h"
+#include "harness/runner/node_steps.h"
+#include "harness/runner/survey.h"
+#include "harness/runner/trials.h"
 #include "support/error.h"
 #include "support/process_tree.h"
 #include "support/stop_signal.h"

@@ -1,4 +1,4 @@
-#include "harness/job/monitor_step.h"
+#include "harness/runner/monitor_step.h"
 
 #include "harness/config/schema.h"
 #include "support/error.h"

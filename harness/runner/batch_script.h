@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/job/job_context.h"
+#include "harness/runner/job_context.h"
 
 namespace mlbench {
 
@@ -8,8 +8,5 @@ namespace mlbench {
 /// that it writes as their attempts. Returns false if the job was stopped; throws Error if the
 /// script ends before its last trial.
 bool run_batch_script(const JobContext& context);
-
-/// The script with its interpreter, as it need not be executable for sbatch.
-Strings batch_script_argv(const Plan& plan);
 
 }  // namespace mlbench

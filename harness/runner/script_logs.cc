@@ -1,4 +1,4 @@
-#include "harness/job/script_logs.h"
+#include "harness/runner/script_logs.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/checks/rules.h"
-#include "harness/job/job_context.h"
+#include "harness/runner/job_context.h"
 
 namespace mlbench {
 

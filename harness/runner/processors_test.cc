@@ -1,4 +1,4 @@
-#include "harness/job/processors.h"
+#include "harness/runner/processors.h"
 
 #include "support/testing.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/job/job_context.h"
-#include "harness/job/standing_step.h"
+#include "harness/runner/job_context.h"
+#include "harness/runner/standing_step.h"
 
 namespace mlbench {
 

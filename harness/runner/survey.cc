@@ -1,12 +1,12 @@
-#include "harness/job/survey.h"
+#include "harness/runner/survey.h"
 
 #include <algorithm>
 
 #include "harness/checks/findings_file.h"
 #include "harness/checks/rounds.h"
 #include "harness/config/references.h"
-#include "harness/job/concurrent_steps.h"
 #include "harness/job/trial_step.h"
+#include "harness/runner/concurrent_steps.h"
 #include "launchers/hostlist.h"
 #include "support/error.h"
 

@@ -3,15 +3,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "harness/job/staging.h"
 #include "support/files.h"
 
 namespace mlbench {
-
-/// A file or folder, and its copy on a node's own disk.
-struct StagedCopy {
-  Path source;
-  Path target;
-};
 
 /// Makes each target, which lies in `folder`, the same as its source, and returns the bytes copied.
 /// A file of the same size and time is kept, and links are followed. Jobs that share the folder
