@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/process.h"
 #include "workloads/common/cuda/runtime.h"
+#include "workloads/common/cuda/visible_gpus.h"
 
 namespace mlbench::cuda {
 namespace {
@@ -56,9 +57,7 @@ Gpu claim_gpu(int gpus_per_node) {
   const HostShare share = share_of_host(world);
   check(cudaSetDevice(share.index % (gpus_per_node > 0 ? std::min(count, gpus_per_node) : count)));
 
-  std::string uuid;
-  for (const char byte : properties().uuid.bytes)
-    uuid += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  const std::string uuid = gpu_uuid();
   const std::vector<std::string> uuids = world.gather(uuid);
   Gpu gpu{.ranks_on_it = static_cast<int>(std::count(uuids.begin(), uuids.end(), uuid)),
           .any_shared = std::set(uuids.begin(), uuids.end()).size() < uuids.size(),

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "support/error.h"
 #include "workloads/common/cuda/runtime.h"
 
 namespace mlbench::cuda {
@@ -20,6 +21,20 @@ VisibleGpus list_visible_gpus() {
     gpus.addresses.push_back(to_lower(address.data()));
   }
   return gpus;
+}
+
+std::string gpu_uuid() {
+  int device = 0;
+  cudaDeviceProp properties{};
+  check(cudaGetDevice(&device));
+  check(cudaGetDeviceProperties(&properties, device));
+  std::string text = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "",
+                        static_cast<uint8_t>(properties.uuid.bytes[i]));
+  }
+  return text;
 }
 
 }  // namespace mlbench::cuda

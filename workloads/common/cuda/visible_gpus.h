@@ -13,4 +13,7 @@ struct VisibleGpus {
 
 VisibleGpus list_visible_gpus();
 
+/// Of the current GPU, as NVML spells it.
+std::string gpu_uuid();
+
 }  // namespace mlbench::cuda

@@ -7,6 +7,8 @@
 #include <optional>
 
 #include "workloads/common/cuda/device.h"
+#include "workloads/common/cuda/pinned.h"
+#include "workloads/common/cuda/visible_gpus.h"
 #include "workloads/dlrm/cuda/dense_net.h"
 #include "workloads/dlrm/cuda/embeddings.h"
 #include "workloads/dlrm/cuda/kernels/scores.h"
@@ -47,11 +49,10 @@ class CudaBackend : public Backend {
   ~CudaBackend() override { cudaStreamSynchronize(main_); }
 
   HostBuffer allocate_batch_buffer(size_t bytes) override {
-    void* pinned = nullptr;
-    cuda::check(cudaMallocHost(&pinned, bytes + kBufferAlignment));
-    const std::shared_ptr<void> owner(pinned, cudaFreeHost);
     size_t room = bytes + kBufferAlignment;
-    return {owner, static_cast<std::byte*>(std::align(kBufferAlignment, bytes, pinned, room))};
+    const std::shared_ptr<std::byte> owner = cuda::allocate_pinned<std::byte>(room);
+    void* start = owner.get();
+    return {owner, static_cast<std::byte*>(std::align(kBufferAlignment, bytes, start, room))};
   }
 
   Batch make_resident(const Batch& batch) override {
@@ -225,19 +226,7 @@ class OneGpu : public Device {
 
   std::map<std::string, std::string> describe() const override { return cuda::describe_gpu(); }
 
-  std::string uuid() const override {
-    int device = 0;
-    cudaDeviceProp properties{};
-    cuda::check(cudaGetDevice(&device));
-    cuda::check(cudaGetDeviceProperties(&properties, device));
-    std::string text = "GPU";
-    for (int i = 0; i < 16; ++i) {
-      const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-      text += fmt::format("{}{:02x}", starts_group ? "-" : "",
-                          static_cast<uint8_t>(properties.uuid.bytes[i]));
-    }
-    return text;
-  }
+  std::string uuid() const override { return cuda::gpu_uuid(); }
 
   bool is_shared() const override { return gpu_.any_shared; }
 

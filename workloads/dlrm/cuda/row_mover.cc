@@ -6,15 +6,10 @@
 
 namespace mlbench::dlrm::gpu {
 
-template <typename T>
-RowMover::Pinned<T>::Pinned(int64_t size) {
-  void* memory = nullptr;
-  cuda::check(cudaMallocHost(&memory, std::max<int64_t>(size, 1) * sizeof(T)));
-  data.reset(static_cast<T*>(memory));
-}
-
 RowMover::Lane::Lane(int64_t most_rows, int64_t values)
-    : slots(most_rows), on_host(values), on_gpu(values) {}
+    : slots(cuda::allocate_pinned<uint32_t>(most_rows)),
+      on_host(cuda::allocate_pinned<float>(values)),
+      on_gpu(values) {}
 
 RowMover::RowMover(const BackendSettings& settings, const ShardGroup& group, const Rows& rows,
                    int64_t most_rows)
@@ -32,11 +27,11 @@ RowMover::RowMover(const BackendSettings& settings, const ShardGroup& group, con
 MoveCounts RowMover::run(const Errands& errands, const cuda::Event& assigned,
                          const cuda::Event& arrived, const std::function<void()>& on_their_way) {
   cuda::check(cudaStreamWaitEvent(stream_, assigned));
-  copy(counts_.data.get(), errands.counts, sizeof(MoveCounts));
+  copy(counts_.get(), errands.counts, sizeof(MoveCounts));
   stream_.synchronize();
-  const MoveCounts counts = *counts_.data;
-  copy(out_.slots.data.get(), errands.leaving.slots, counts.leaving * sizeof(uint32_t));
-  copy(in_.slots.data.get(), errands.returning.slots, counts.returning * sizeof(uint32_t));
+  const MoveCounts counts = *counts_;
+  copy(out_.slots.get(), errands.leaving.slots, counts.leaving * sizeof(uint32_t));
+  copy(in_.slots.get(), errands.returning.slots, counts.returning * sizeof(uint32_t));
   stream_.synchronize();
 
   // Every row that leaves is packed before any arrives in its place. The last piece, usually the
@@ -62,19 +57,19 @@ void RowMover::copy(void* to, const void* from, size_t bytes) const {
 
 void RowMover::start_leaving(const Moves& moves, int begin, int count) {
   pack_rows(rows_, dim_, moves.places + begin, count, out_.on_gpu.data(), stream_);
-  copy(out_.on_host.data.get(), out_.on_gpu.data(), count * row_size_ * sizeof(float));
+  copy(out_.on_host.get(), out_.on_gpu.data(), count * row_size_ * sizeof(float));
   cuda::check(cudaEventRecord(out_.copied, stream_));
 }
 
 void RowMover::finish_leaving(int begin, int count) {
   cuda::check(cudaEventSynchronize(out_.copied));
-  cold_.put({out_.slots.data.get() + begin, static_cast<size_t>(count)}, out_.on_host.data.get());
+  cold_.put({out_.slots.get() + begin, static_cast<size_t>(count)}, out_.on_host.get());
 }
 
 void RowMover::bring_back(const Moves& moves, int begin, int count) {
   cuda::check(cudaEventSynchronize(in_.copied));
-  cold_.take({in_.slots.data.get() + begin, static_cast<size_t>(count)}, in_.on_host.data.get());
-  copy(in_.on_gpu.data(), in_.on_host.data.get(), count * row_size_ * sizeof(float));
+  cold_.take({in_.slots.get() + begin, static_cast<size_t>(count)}, in_.on_host.get());
+  copy(in_.on_gpu.data(), in_.on_host.get(), count * row_size_ * sizeof(float));
   cuda::check(cudaEventRecord(in_.copied, stream_));
   unpack_rows(in_.on_gpu.data(), moves.places + begin, count, dim_, rows_, stream_);
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "workloads/common/cuda/pinned.h"
 #include "workloads/dlrm/cuda/kernels/move_rows.h"
 #include "workloads/dlrm/tiers/cold_rows.h"
 
@@ -22,17 +23,11 @@ class RowMover {
   ColdRows& cold() { return cold_; }
 
  private:
-  template <typename T>
-  struct Pinned {
-    explicit Pinned(int64_t size);
-    std::unique_ptr<T, cudaError_t (*)(void*)> data{nullptr, cudaFreeHost};
-  };
-
   /// One direction's buffers.
   struct Lane {
     Lane(int64_t most_rows, int64_t values);
-    Pinned<uint32_t> slots;
-    Pinned<float> on_host;
+    cuda::Pinned<uint32_t> slots;
+    cuda::Pinned<float> on_host;
     cuda::Buffer<float> on_gpu;
     cuda::Event copied;
   };
@@ -48,7 +43,7 @@ class RowMover {
   Rows rows_;
   cuda::Buffer<RowOrigin> origins_;
   cuda::Stream stream_;
-  Pinned<MoveCounts> counts_{1};
+  cuda::Pinned<MoveCounts> counts_ = cuda::allocate_pinned<MoveCounts>(1);
   Lane out_;
   Lane in_;
   ColdRows cold_;

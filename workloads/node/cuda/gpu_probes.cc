@@ -6,6 +6,7 @@
 #include "support/units.h"
 #include "workloads/common/cuda/device.h"
 #include "workloads/common/cuda/gemm.h"
+#include "workloads/common/cuda/pinned.h"
 #include "workloads/node/cuda/kernels.h"
 #include "workloads/node/exact_product.h"
 
@@ -98,11 +99,8 @@ enum class Side { kGpu, kHost };
 using Words = std::unique_ptr<uint32_t, cudaError_t (*)(void*)>;
 
 Words allocate(Side side, int64_t words) {
-  const size_t bytes = words * sizeof(uint32_t);
-  if (side == Side::kGpu) return {static_cast<uint32_t*>(cuda::allocate(bytes)), cudaFree};
-  void* pinned = nullptr;
-  cuda::check(cudaMallocHost(&pinned, bytes));
-  return {static_cast<uint32_t*>(pinned), cudaFreeHost};
+  if (side == Side::kHost) return cuda::allocate_pinned<uint32_t>(words);
+  return {static_cast<uint32_t*>(cuda::allocate(words * sizeof(uint32_t))), cudaFree};
 }
 
 /// Each step copies a new pattern. Kernels fill and check pinned host memory too, so that a step
