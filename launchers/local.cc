@@ -75,8 +75,8 @@ class LocalLauncher : public Launcher {
   Strings step_command(const LaunchSettings& settings, Spread spread,
                        const Strings& argv) const override {
     if (spread == Spread::kOncePerNode) return argv;
-    // By default mpirun would pin a threaded rank to one core, and bury its last words in advice.
-    Strings command = {"mpirun", "--quiet", "--bind-to", "none", "--oversubscribe"};
+    // By default mpirun would pin a threaded rank to one core.
+    Strings command = {"mpirun", "--bind-to", "none", "--oversubscribe"};
     if (geteuid() == 0) command.emplace_back("--allow-run-as-root");
     command.insert(command.end(), {"-n", std::to_string(settings.ranks())});
     command.insert(command.end(), argv.begin(), argv.end());

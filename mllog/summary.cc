@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mllog/mpi_notices.h"
 #include "mllog/reader.h"
 
 namespace mlbench::mllog {
@@ -30,6 +31,9 @@ class Summarizer : public LogListener {
   explicit Summarizer(const Path& log) : log_(log) {}
 
   Summary finish() {
+    if (const std::string cause = mpi_.cause().substr(0, kLongestWords); !cause.empty()) {
+      summary_.last_words += summary_.last_words.empty() ? cause : "; " + cause;
+    }
     for (std::string* words : {&summary_.last_words, &summary_.error_words}) {
       remove_colour_codes(*words);
     }
@@ -39,6 +43,7 @@ class Summarizer : public LogListener {
   void on_record(const RecordView& record, int64_t /*line*/) override {
     if (summary_.records++ == 0) summary_.first_ms = summary_.last_ms = record.time_ms;
     summary_.last_ms = std::max(summary_.last_ms, record.time_ms);
+    mpi_.forget();
     const std::string_view key = record.key;
     if (!summary_.stop_ms && key != "run_stop") summary_.error_words.clear();
     // What came before the run began is no cause of its failure.
@@ -75,8 +80,11 @@ class Summarizer : public LogListener {
     if (summary_.error_words.empty() && line.find("rror:") != line.npos) {
       summary_.error_words = line;
     }
+    if (mpi_.take(line)) return;
     const bool from_slurm = line.starts_with("srun: ") || line.starts_with("slurmstepd");
-    if (!from_slurm || summary_.last_words.empty()) summary_.last_words = line;
+    if (!from_slurm) mpi_.forget();
+    if (!from_slurm || (summary_.last_words.empty() && mpi_.cause().empty()))
+      summary_.last_words = line;
   }
 
  private:
@@ -123,6 +131,7 @@ class Summarizer : public LogListener {
 
   const Path& log_;
   Summary summary_;
+  MpiNotices mpi_;
 };
 
 }  // namespace

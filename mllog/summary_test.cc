@@ -35,5 +35,29 @@ TEST(Summary, ADamagedLogHasNoTime) {
   EXPECT_FALSE(cut.seconds());
 }
 
+TEST(Summary, TakesANoticeOfOpenMpiForACauseOnlyIfNothingFollowsIt) {
+  const ScratchFolder folder;
+  const auto last_words = [&](const std::string& log) {
+    return summarize(folder.write("log", log)).last_words;
+  };
+  const auto notice = [](const char* text) {
+    return fmt::format("{0:-<74}\n{1}\n{0:-<74}\n", "", text);
+  };
+  const std::string cause = notice("No device was\nfound.  Sorry.\n\n  Local host:   n1");
+  const std::string routine = notice("MPI_ABORT was invoked on rank 0");
+  EXPECT_EQ(last_words(cause + routine), "No device was found (Local host: n1)");
+  EXPECT_EQ(last_words("hello\n" + routine + cause), "hello; No device was found (Local host: n1)");
+  EXPECT_EQ(last_words(cause + "out of memory\n" + routine), "out of memory");
+  EXPECT_EQ(
+      last_words("[n1:00042] *** Process received signal ***\n[n1:00042] Signal: Aborted (6)\n"
+                 "[n1:00042] [ 0] libc.so.6\n" +
+                 routine),
+      "[n1:00042] Signal: Aborted (6)");
+  EXPECT_EQ(last_words("[n1:00042] ORTE_ERROR_LOG: in file orte/util/show_help.c\n" + cause),
+            last_words(cause));
+  EXPECT_EQ(last_words("[00:41] one\n[00:42] two\n"), "[00:42] two");
+  EXPECT_EQ(last_words(std::string(74, '-') + "\nout of memory\n"), "out of memory");
+}
+
 }  // namespace
 }  // namespace mlbench::mllog
