@@ -1,8 +1,8 @@
 mlbench_library(telemetry
-  SOURCES cpu_source.cc disk_source.cc energy.cc gpu_errors.cc gpu_links.cc gpu_load.cc
-          gpu_processes.cc gpu_source.cc hwmon_source.cc infiniband_source.cc live_trial.cc
-          memory_source.cc metric.cc network_source.cc node.cc node_power_source.cc nvml.cc
-          rapl_source.cc sample_file.cc sampler.cc sensors.cc summary.cc
+  SOURCES cpu_source.cc cuda_order.cc disk_source.cc energy.cc gpu_errors.cc gpu_links.cc
+          gpu_load.cc gpu_processes.cc gpu_source.cc hwmon_source.cc infiniband_source.cc
+          live_trial.cc memory_source.cc metric.cc network_source.cc node.cc node_power_source.cc
+          nvml.cc rapl_source.cc sample_file.cc sampler.cc sensors.cc summary.cc
   USES support Threads::Threads ${CMAKE_DL_LIBS})
 
 # Apart, so that only the programs that serve need an HTTP server to start.
@@ -17,4 +17,9 @@ mlbench_test(telemetry_test SOURCES energy_test.cc sampler_test.cc source_test.c
              USES telemetry)
 if(MLBENCH_TESTS)
   target_compile_definitions(telemetry_test PRIVATE MLBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  foreach(library cuda nvidia-ml)
+    add_library(mixed_${library} MODULE fake_mixed_gpus.cc)
+    set_target_properties(mixed_${library} PROPERTIES OUTPUT_NAME ${library} SUFFIX .so.1
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mixed_gpus)
+  endforeach()
 endif()

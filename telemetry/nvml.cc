@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
-#include <numeric>
+#include <set>
 
+#include "support/process.h"
 #include "support/text.h"
+#include "telemetry/cuda_order.h"
 
 namespace mlbench::telemetry {
 namespace {
@@ -47,6 +50,28 @@ std::optional<int> index_named(const Nvml& nvml, const std::vector<Nvml::Device>
   return std::nullopt;
 }
 
+/// NVML numbers GPUs by their addresses. CUDA, unless told to do the same, puts the fastest first,
+/// by a rule that only it knows. Nothing where the two must agree, or CUDA cannot be asked.
+std::optional<std::vector<int>> indices_by_cuda(const Nvml& nvml,
+                                                const std::vector<Nvml::Device>& gpus) {
+  if (environment_variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID") return std::nullopt;
+  std::set<std::optional<std::string>> models;
+  for (const Nvml::Device gpu : gpus) {
+    if (gpu != nullptr) models.insert(nvml.get_text("nvmlDeviceGetName", gpu));
+  }
+  const std::optional<Strings> addresses =
+      models.size() > 1 ? addresses_in_cuda_order() : std::nullopt;
+  if (!addresses) return std::nullopt;
+  std::vector<int> indices;
+  for (const std::string& address : *addresses) {
+    const auto gpu = nvml.get<Nvml::Device>("nvmlDeviceGetHandleByPciBusId_v2", address.c_str());
+    const auto found = gpu ? std::ranges::find(gpus, *gpu) : gpus.end();
+    if (found == gpus.end()) return std::nullopt;
+    indices.push_back(static_cast<int>(found - gpus.begin()));
+  }
+  return indices;
+}
+
 }  // namespace
 
 std::unique_ptr<Nvml> Nvml::load() {
@@ -75,9 +100,18 @@ std::vector<int> Nvml::visible_indices() const {
   std::vector<int> indices;
   const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
   if (chosen == nullptr) {
-    indices.resize(gpus.size());
-    std::iota(indices.begin(), indices.end(), 0);
+    // A GPU that CUDA cannot use is still to be watched.
+    indices = indices_by_cuda(*this, gpus).value_or(indices);
+    for (int index = 0; index < std::ssize(gpus); ++index) {
+      if (std::ranges::count(indices, index) == 0) indices.push_back(index);
+    }
     return indices;
+  }
+  const auto is_number = [](std::string_view entry) {
+    return parse_integer(trim(entry)).has_value();
+  };
+  if (std::ranges::any_of(split(chosen, ','), is_number)) {
+    if (const auto by_cuda = indices_by_cuda(*this, gpus)) return *by_cuda;
   }
   // CUDA reads the list up to its first entry that names no GPU.
   for (const std::string_view entry : split(chosen, ',')) {

@@ -50,8 +50,8 @@ Command monitor_command(const JobContext& context) {
   Command command{context.launcher().step_command(launch, Spread::kOncePerNode, argv)};
   // The monitors are to see the GPUs that the trials will.
   const Environment of_trials = plan.variables(context.directory().path(), 0);
-  if (const auto gpus = of_trials.find("CUDA_VISIBLE_DEVICES"); gpus != of_trials.end()) {
-    command.environment[gpus->first] = gpus->second;
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"}) {
+    if (of_trials.contains(name)) command.environment[name] = of_trials.at(name);
   }
   return command;
 }
