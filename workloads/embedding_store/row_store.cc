@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "support/units.h"
 #include "workloads/common/option_checks.h"
 #include "workloads/embedding_store/copy_rows.h"
+#include "workloads/embedding_store/storage/block_pool.h"
 #include "workloads/embedding_store/storage/cached_storage.h"
 #include "workloads/embedding_store/storage/memory_storage.h"
 #include "workloads/embedding_store/storage/ssd_storage.h"
@@ -44,6 +46,7 @@ std::unique_ptr<Storage> open_storage(const StoreSettings& settings, StorageShap
 struct RowStore::Parts {
   std::unique_ptr<Storage> storage;
   Striped<std::unique_ptr<Shard>> shards;
+  std::string size;  ///< For people.
 };
 
 RowStore::RowStore(const StoreSettings& settings, int row_floats) : row_floats_(row_floats) {
@@ -56,13 +59,18 @@ RowStore::RowStore(const StoreSettings& settings, int row_floats) : row_floats_(
                            .shards = count_shards(settings, row_bytes)};
   std::unique_ptr<Storage> storage = open_storage(settings, shape);
   if (settings.cache_size_gb > 0) {
+    if (bytes_in(settings.cache_size_gb) <
+        static_cast<int64_t>(row_bytes + kBytesBesideCachedRow)) {
+      throw InputError("ev_cache_size_gb gives a cache of {}, too small for a row of {}",
+                       settings.describe_cache_size(), format_bytes(row_bytes));
+    }
     const CachePolicy policy =
         settings.cache_policy == "lfu" ? CachePolicy::kLfu : CachePolicy::kLru;
     storage = make_cached_storage(std::move(storage), policy,
                                   {row_bytes, bytes_in(settings.cache_size_gb), shape.shards});
   }
-  parts_ = std::make_unique<Parts>(
-      Parts{std::move(storage), Striped<std::unique_ptr<Shard>>(shape.shards)});
+  parts_ = std::make_unique<Parts>(Parts{
+      std::move(storage), Striped<std::unique_ptr<Shard>>(shape.shards), settings.describe_size()});
   parts_->shards.for_each([&](auto& shard) { shard = parts_->storage->make_shard(); });
 }
 
@@ -74,10 +82,15 @@ void RowStore::visit(Keys keys, Access access, const Visitor& visitor) {
     parts_->shards.for_each_group(
         keys, [&](auto& shard, Requests requests) { shard->visit(requests, access, visitor); });
   };
-  if (access.creates) {
-    parts_->storage->with_room_for(keys.size(), work);
-  } else {
-    work();
+  try {
+    if (access.creates) {
+      parts_->storage->with_room_for(keys.size(), work);
+    } else {
+      work();
+    }
+  } catch (const PoolIsFull&) {
+    throw Error("the embedding store is full at {}; raise ev_storage_size_gb or evict rows",
+                parts_->size);
   }
 }
 

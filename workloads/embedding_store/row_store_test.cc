@@ -120,6 +120,16 @@ TEST_P(RowStoreTest, SaysWhenItIsFullKeepsItsRowsAndReusesFreedSpace) {
   }
 }
 
+TEST(SharedStore, GivesTheSizesThatTheUserSetWhenItsShareIsTooSmall) {
+  RowStore store(StoreSettings{.size_gb = 4e-4}.share(0.5).share(0.5), 64);
+  EXPECT_THAT(error_of([&] { store.put(key_range(0, 1000), std::vector<float>(64'000)); }),
+              HasSubstr("full at 400.0 kB, of which this table has 100.0 kB on this rank"));
+  EXPECT_THAT(input_error_of([] {
+                const RowStore cached(StoreSettings{.cache_size_gb = 2e-6}.share(0.1), 64);
+              }),
+              HasSubstr("a cache of 2.0 kB, of which this table has 200 B"));
+}
+
 TEST_P(RowStoreTest, DoesNotGrowWhileRowsAreOverwritten) {
   RowStore store(settings(200e3, 1e4), 32);  // Two thirds full.
   Mirror mirror(store);

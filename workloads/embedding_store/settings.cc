@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/process.h"
+#include "support/units.h"
 #include "workloads/common/option_checks.h"
 
 namespace mlbench::store {
@@ -14,6 +15,13 @@ void expect_built_in(bool built_in, const char* choice, const char* library, con
   throw InputError(
       "{} needs {}, but this mlbench was built without it; install it and build with {}", choice,
       library, option);
+}
+
+std::string describe_share(double gigabytes, double share) {
+  std::string own = format_bytes(gigabytes * 1e9);
+  if (share == 1) return own;
+  return fmt::format("{}, of which this table has {} on this rank",
+                     format_bytes(gigabytes / share * 1e9), own);
 }
 
 }  // namespace
@@ -47,11 +55,19 @@ Path StoreSettings::folder() const {
   return path.empty() ? environment_variable("TMPDIR").value_or("/var/tmp") : path;
 }
 
-StoreSettings StoreSettings::share(double fraction) const {
+StoreSettings StoreSettings::share(double of_size, double of_cache) const {
   StoreSettings part = *this;
-  part.size_gb *= fraction;
-  part.cache_size_gb *= fraction;
+  part.size_gb *= of_size;
+  part.size_share *= of_size;
+  part.cache_size_gb *= of_cache;
+  part.cache_share *= of_cache;
   return part;
+}
+
+std::string StoreSettings::describe_size() const { return describe_share(size_gb, size_share); }
+
+std::string StoreSettings::describe_cache_size() const {
+  return describe_share(cache_size_gb, cache_share);
 }
 
 void add_options(CommandLine& line, StoreSettings& s) {

@@ -57,9 +57,8 @@ Model::Width Model::make_width(int dim, Key rows, int ranks_on_host) const {
     const double row_bytes = 2.0 * dim * sizeof(float);
     return (row_bytes + overhead) / (options_.bytes_per_id() + 2 * overhead) / ranks_on_host;
   };
-  StoreSettings store = options_.store;
-  store.size_gb *= share(store.storage == "ssd" ? sizeof(Key) : 0);
-  store.cache_size_gb *= share(kBytesBesideCachedRow);
+  const StoreSettings store = options_.store.share(
+      share(options_.store.storage == "ssd" ? sizeof(Key) : 0), share(kBytesBesideCachedRow));
   settings.rules.max_element_size =
       (settings.rules.max_element_size + ranks_.size() - 1) / ranks_.size();
   auto table = std::make_unique<GrowingTable>(store, settings);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "support/error.h"
-#include "support/units.h"
 
 namespace mlbench::store {
 
@@ -61,8 +60,7 @@ void BlockPool::take_bundle(std::vector<uint32_t>& blocks) {
     } else if (growing_ > 0) {
       growth_ended_.wait(lock);
     } else {
-      throw Error("the embedding store is full at {}; raise ev_storage_size_gb or evict rows",
-                  format_bytes(1.0 * shape_.capacity * shape_.block_bytes));
+      throw PoolIsFull();
     }
   }
   const auto first = free_.end() - std::min<ptrdiff_t>(shape_.bundle, std::ssize(free_));

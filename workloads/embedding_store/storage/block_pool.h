@@ -7,7 +7,15 @@
 #include <mutex>
 #include <vector>
 
+#include "support/error.h"
+
 namespace mlbench::store {
+
+/// Every block that the pool may have is in use. Only its user knows which setting that comes from.
+class PoolIsFull : public Error {
+ public:
+  PoolIsFull() : Error("the pool is full") {}
+};
 
 /// Hands out the numbers of a medium's equal blocks, freed ones first. Threads come to it only for
 /// whole bundles, through a BlockCache, and grow the medium side by side, outside its lock.

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "support/error.h"
-#include "support/units.h"
 #include "workloads/embedding_store/dram_guard.h"
 #include "workloads/embedding_store/key_index.h"
 #include "workloads/embedding_store/storage/memory.h"
@@ -155,10 +153,6 @@ class CachedStorage final : public Storage {
         row_bytes_(shape.row_bytes),
         slots_(std::min<size_t>(
             shape.most_bytes / shape.shards / (row_bytes_ + kBytesBesideCachedRow), INT32_MAX)) {
-    if (slots_ == 0) {
-      throw InputError("ev_cache_size_gb gives a cache of {}, too small for a row of {}",
-                       format_bytes(shape.most_bytes), format_bytes(row_bytes_));
-    }
     claim_dram(shape.most_bytes);  // If it is too much, say so before filling the host.
     const size_t bytes = slots_ * row_bytes_ * shape.shards;
     unshared_ = dram_->map(bytes);
