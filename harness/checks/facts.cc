@@ -10,79 +10,135 @@
 namespace mlbench::checks {
 namespace {
 
-/// Nothing stands for a fact that a node did not log.
+/// Nothing stands for a fact that a place did not log.
 using Value = std::optional<std::string>;
-using NodesByValue = std::map<Value, Strings>;
+using PlacesByValue = std::map<Value, std::vector<Place>>;
+
 /// How many places of any node have each value of a fact.
 using Census = std::map<Value, size_t>;
 
+/// Places that should be alike: nodes, their GPUs of one index, or one node's GPUs.
+struct Peers {
+  Place shared;  ///< What they have in common.
+  PlacesByValue by_value;
+
+  bool on_one_node() const { return !shared.node.empty(); }
+
+  std::string names_of(const std::vector<Place>& places) const {
+    Strings names;
+    for (const Place& place : places)
+      names.push_back(on_one_node() ? std::to_string(*place.gpu) : place.node);
+    return on_one_node() ? "GPU " + join(names, ",") : compress_hostlist(names);
+  }
+};
+
 std::string quoted(const Value& value) { return value ? '\'' + *value + '\'' : "absent"; }
 
-/// The nodes' other GPUs settle a tie. Null if several are still as common.
-const NodesByValue::value_type* commonest(const NodesByValue& nodes, const Census& census) {
-  const NodesByValue::value_type* best = nullptr;
+/// The census settles a tie. Null if several are still as common.
+const PlacesByValue::value_type* commonest(const PlacesByValue& places, const Census& census) {
+  const PlacesByValue::value_type* best = nullptr;
   std::pair<size_t, size_t> most;
-  for (const auto& entry : nodes) {
-    const std::pair votes(entry.second.size(), census.at(entry.first));
+  for (const auto& entry : places) {
+    const std::pair votes(entry.second.size(),
+                          census.contains(entry.first) ? census.at(entry.first) : 0);
     if (votes >= most) best = votes > most ? &entry : nullptr;
     most = std::max(most, votes);
   }
   return best;
 }
 
-void compare(const std::string& name, std::optional<int> gpu, const NodesByValue& nodes,
-             const Census& census, std::vector<Check>& checks) {
-  const auto* usual = commonest(nodes, census);
+void compare(const std::string& name, const Peers& peers, const Census& census,
+             std::vector<Check>& checks) {
+  const auto* usual = commonest(peers.by_value, census);
   if (usual == nullptr) {
     Strings sides;
-    for (const auto& [value, those] : nodes) {
-      sides.push_back(fmt::format("{} on {}", quoted(value), compress_hostlist(those)));
+    for (const auto& [value, places] : peers.by_value) {
+      sides.push_back(fmt::format("{} on {}", quoted(value), peers.names_of(places)));
     }
-    checks.push_back({"fact", name, Outcome::kFailed, {.gpu = gpu}, join(sides, ", but ")});
+    checks.push_back({"fact", name, Outcome::kFailed, peers.shared, join(sides, ", but ")});
     return;
   }
-  for (const auto& [value, those] : nodes) {
+  const std::string most =
+      count_of(std::ssize(usual->second), peers.on_one_node() ? "GPU" : "node");
+  for (const auto& [value, places] : peers.by_value) {
     const bool alike = value == usual->first;
     if (alike && !value) continue;
     const std::string detail =
-        alike ? *value
-              : fmt::format("{}, but {} on {}", quoted(value), quoted(usual->first),
-                            count_of(std::ssize(usual->second), "node"));
-    for (const std::string& node : those) {
-      checks.push_back(
-          {"fact", name, alike ? Outcome::kPassed : Outcome::kFailed, {node, "", gpu}, detail});
+        alike ? *value : fmt::format("{}, but {} on {}", quoted(value), quoted(usual->first), most);
+    for (const Place& place : places) {
+      checks.push_back({"fact", name, alike ? Outcome::kPassed : Outcome::kFailed, place, detail});
     }
   }
+}
+
+using Subject = std::pair<std::string, std::optional<int>>;
+
+/// For each fact and GPU, the value on each node.
+using Logged = std::map<Subject, std::map<std::string, std::string>>;
+
+Value value_at(const Logged& logged, const Subject& subject, const std::string& node) {
+  const auto found = logged.find(subject);
+  return found != logged.end() && found->second.contains(node) ? Value(found->second.at(node))
+                                                               : std::nullopt;
+}
+
+std::vector<Check> compare_nodes(const Logged& logged, const std::set<std::string>& nodes) {
+  std::map<Subject, PlacesByValue> sides;
+  std::map<std::string, Census> censuses;
+  for (const auto& [subject, by_node] : logged) {
+    for (const std::string& node : nodes) {
+      const Value value = value_at(logged, subject, node);
+      sides[subject][value].push_back({node, "", subject.second});
+      ++censuses[subject.first][value];
+    }
+  }
+  std::vector<Check> checks;
+  for (const auto& [subject, by_value] : sides) {
+    compare(subject.first, {{.gpu = subject.second}, by_value}, censuses.at(subject.first), checks);
+  }
+  return checks;
+}
+
+/// A workstation may rightly have several models, so each is compared only with its like.
+std::vector<Check> compare_gpus(const Logged& logged, const std::string& node,
+                                const std::vector<Fact>& facts) {
+  std::map<int, std::string> models;
+  for (const Fact& fact : facts) {
+    if (!fact.place.gpu) continue;
+    std::string& model = models[*fact.place.gpu];
+    if (fact.name == "model") model = fact.value;
+  }
+  std::map<std::string, std::vector<int>> alike;
+  for (const auto& [gpu, model] : models) alike[model].push_back(gpu);
+  std::set<std::string> names;
+  for (const auto& [subject, by_node] : logged) names.insert(subject.first);
+
+  std::vector<Check> checks = {{"fact", "", Outcome::kSkipped, {}, "one node has no peer"}};
+  for (const auto& [model, gpus] : alike) {
+    if (gpus.size() < 2) continue;
+    for (const std::string& name : names) {
+      Peers peers{{node}};
+      for (const int gpu : gpus)
+        peers.by_value[value_at(logged, {name, gpu}, node)].push_back({node, "", gpu});
+      compare(name, peers, {}, checks);
+    }
+  }
+  return checks;
 }
 
 }  // namespace
 
 std::vector<Check> check_facts(const std::vector<Fact>& facts, const Strings& ignored) {
   std::set<std::string> nodes;
-  using Subject = std::pair<std::string, std::optional<int>>;
-  std::map<Subject, std::map<std::string, std::string>> values;
+  Logged logged;
   for (const Fact& fact : facts) {
     if (fact.place.node.empty()) continue;
     nodes.insert(fact.place.node);
     if (matches_any(ignored, fact.name)) continue;
-    values[{fact.name, fact.place.gpu}][fact.place.node] = fact.value;
+    logged[{fact.name, fact.place.gpu}][fact.place.node] = fact.value;
   }
-  if (nodes.size() == 1) return {{"fact", "", Outcome::kSkipped, {}, "one node has no peer"}};
-
-  std::map<Subject, NodesByValue> sides;
-  std::map<std::string, Census> censuses;
-  for (const auto& [subject, by_node] : values) {
-    for (const std::string& node : nodes) {
-      const Value value = by_node.contains(node) ? Value(by_node.at(node)) : std::nullopt;
-      sides[subject][value].push_back(node);
-      ++censuses[subject.first][value];
-    }
-  }
-  std::vector<Check> checks;
-  for (const auto& [subject, by_value] : sides) {
-    compare(subject.first, subject.second, by_value, censuses.at(subject.first), checks);
-  }
-  return checks;
+  return nodes.size() == 1 ? compare_gpus(logged, *nodes.begin(), facts)
+                           : compare_nodes(logged, nodes);
 }
 
 }  // namespace mlbench::checks

@@ -52,4 +52,17 @@ Comparison compare(const NodeValues& nodes) {
   return result;
 }
 
+Strings compare_gpus(const std::vector<Fact>& facts) {
+  NodeValues gpus;
+  for (const Fact& fact : facts) {
+    if (fact.gpu) gpus[fmt::format("GPU {}", *fact.gpu)][fact.name] = fact.value;
+  }
+  std::map<std::string, NodeValues> by_model;
+  for (const auto& [gpu, values] : gpus)
+    by_model[values.contains("model") ? values.at("model") : ""][gpu] = values;
+  Strings differences;
+  for (const auto& [model, alike] : by_model) append(differences, compare(alike).differences);
+  return differences;
+}
+
 }  // namespace mlbench::inventory

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/text.h"
+#include "workloads/inventory/facts.h"
 
 namespace mlbench::inventory {
 
@@ -16,5 +17,8 @@ struct Comparison {
 };
 
 Comparison compare(const NodeValues& nodes);
+
+/// The differences among one node's GPUs of each model.
+Strings compare_gpus(const std::vector<Fact>& facts);
 
 }  // namespace mlbench::inventory

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "support/process.h"
 #include "workloads/common/check_program.h"
 #include "workloads/inventory/comparison.h"
 #include "workloads/inventory/facts.h"
@@ -46,6 +47,11 @@ void run(Check& check) {
   const Comparison comparison = compare(gather_values(check, inventory.facts));
   check.findings.heading(join(comparison.table, "\n"));
   for (const std::string& difference : comparison.differences) check.findings.fault(difference);
+
+  // In a run, a step on one node may have peers, and the harness compares them by the user's rules.
+  if (check.nodes.all().size() > 1 || environment_variable("MLBENCH_RUN_DIR")) return;
+  for (const std::string& difference : compare_gpus(inventory.facts))
+    check.findings.fault(difference);
 }
 
 }  // namespace
