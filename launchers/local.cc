@@ -1,5 +1,7 @@
 #include "launchers/local.h"
 
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -24,6 +26,18 @@ JobReport report_on(const JobHandle& job) {
   }
   if (process_start_ticks(process_of(job)) == job.stamp) return {JobPhase::kRunning, ""};
   return {JobPhase::kForgotten, "the job's process is gone"};
+}
+
+/// As on a laptop that is offline, or in a container without a network.
+bool has_only_loopback() {
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return false;
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+  for (const ifaddrs* link = first; link != nullptr; link = link->ifa_next) {
+    const bool outward = (link->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP;
+    if (outward && link->ifa_addr != nullptr && link->ifa_addr->sa_family == AF_INET) return false;
+  }
+  return true;
 }
 
 class LocalLauncher : public Launcher {
@@ -78,8 +92,12 @@ class LocalLauncher : public Launcher {
     // By default mpirun would pin a threaded rank to one core.
     Strings command = {"mpirun", "--bind-to", "none", "--oversubscribe"};
     if (geteuid() == 0) command.emplace_back("--allow-run-as-root");
-    command.insert(command.end(), {"-n", std::to_string(settings.ranks())});
-    command.insert(command.end(), argv.begin(), argv.end());
+    // Open MPI 4 would not start. Elsewhere this could clash with a site's own list of exclusions.
+    if (has_only_loopback() && !environment_variable("OMPI_MCA_oob_tcp_if_include")) {
+      append(command, {"--mca", "oob_tcp_if_include", "lo"});
+    }
+    append(command, {"-n", std::to_string(settings.ranks())});
+    append(command, argv);
     return command;
   }
 
