@@ -144,6 +144,10 @@ std::vector<RunState> submit(std::vector<Plan> plans, const Path& results, bool 
     for (RunState& run : runs) {
       if (!run.over()) start_job(run, lanes.of(run.plan));
     }
+    // Slurm takes a held job that it could never run, and objects only now.
+    for (RunState& run : runs) {
+      if (!run.over() && run.newest_job().submission.held && !hold) release(run);
+    }
   } catch (const InputError&) {
     cancel(runs);
     for (const RunState& run : runs) fs::remove_all(run.directory.path());
@@ -153,9 +157,6 @@ std::vector<RunState> submit(std::vector<Plan> plans, const Path& results, bool 
         "{0}\n'mlbench status {1}' will show what was queued, and 'mlbench resume {1}' "
         "submits the rest.",
         error.what(), shell_quote(runs[0].plan.group));
-  }
-  for (RunState& run : runs) {
-    if (!run.over() && run.newest_job().submission.held && !hold) release(run);
   }
   return runs;
 }
