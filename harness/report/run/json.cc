@@ -69,9 +69,9 @@ Json encode(const DiagnosedRun& diagnosed) {
 std::string runs_json(const std::vector<DiagnosedRun>& runs) {
   Json list = Json::array();
   for (const DiagnosedRun& run : runs) list.push_back(encode(run));
-  return to_indented_text({{"group", runs.at(0).run.row.group},
-                           {"runs", list},
-                           {"checks", Json::parse(suite_json(states_of(runs)))}});
+  // A folder of logs has no run directory, and so no checks.
+  const Json checks = runs.at(0).run.state ? Json::parse(suite_json(states_of(runs))) : Json();
+  return to_indented_text({{"group", runs[0].run.row.group}, {"runs", list}, {"checks", checks}});
 }
 
 std::string comparison_json(const DiagnosedRun& a, const DiagnosedRun& b,
