@@ -11,8 +11,8 @@ namespace {
 using Indexed = std::vector<std::pair<RunState, RunRecord>>;
 
 /// Other commands wait for the index, so it is let go before any samples are read.
-Indexed look_up(const Path& folder, const std::string& reference) {
-  const Results results(folder);
+Indexed look_up(const Path& folder, const std::string& reference, Database::Content content) {
+  const Results results(folder, content);
   Indexed runs;
   for (const RunRow& row : results.select(reference)) {
     RunRecord record = results.database().details(row);
@@ -24,20 +24,14 @@ Indexed look_up(const Path& folder, const std::string& reference) {
 
 mlperf::ScoringRules scoring_rules() { return mlperf::load_scoring_rules(SearchPath::standard()); }
 
-Run read_one(const Path& results, const std::string& reference) {
-  Indexed runs = look_up(results, reference);
-  if (runs.size() > 1) {
-    Strings ids;
-    for (const auto& [state, record] : runs) ids.push_back(record.run.id);
-    throw InputError("'{}' is a group of {} runs; name one of them: {}", reference, ids.size(),
-                     listing(ids));
-  }
-  return read_run(runs[0].first, std::move(runs[0].second), scoring_rules());
-}
-
 Run read_run_directory(const Path& path) {
   const RunDirectory directory(path);
-  return read_one(directory.path().parent_path(), directory.id());
+  // The folder around a copied run is no results folder, and is to get no index.
+  const Path folder = directory.path().parent_path();
+  const auto content =
+      fs::exists(folder / "results.db") ? Database::Content::kKeep : Database::Content::kCopy;
+  auto [state, record] = look_up(folder, directory.id(), content).at(0);
+  return read_run(state, std::move(record), scoring_rules());
 }
 
 }  // namespace
@@ -45,14 +39,13 @@ Run read_run_directory(const Path& path) {
 std::vector<Run> read_runs(const Path& results, const std::string& reference) {
   const mlperf::ScoringRules rules = scoring_rules();
   std::vector<Run> runs;
-  for (auto& [state, record] : look_up(results, reference)) {
+  for (auto& [state, record] : look_up(results, reference, Database::Content::kKeep)) {
     runs.push_back(read_run(state, std::move(record), rules));
   }
   return runs;
 }
 
-Run read_side(const Path& results, const std::string& target) {
-  if (!fs::exists(target) && target.find('/') == target.npos) return read_one(results, target);
+Run read_path(const std::string& target) {
   if (mlperf::is_run_directory(target)) return read_run_directory(target);
   std::vector<mlperf::ResultSet> sets = mlperf::find_sets({target}, scoring_rules());
   if (sets.size() > 1) {

@@ -10,8 +10,8 @@ namespace mlbench::analysis {
 /// The runs that a reference names in a results folder, as Results::select() takes it.
 std::vector<Run> read_runs(const Path& results, const std::string& reference);
 
-/// One side of a comparison: a run, or a log or folder of logs. Throws InputError unless it is
-/// exactly one run or one set of logs.
-Run read_side(const Path& results, const std::string& target);
+/// A run directory, a log or a folder of logs. Throws InputError unless it is exactly one run or
+/// one set of logs.
+Run read_path(const std::string& target);
 
 }  // namespace mlbench::analysis

@@ -54,7 +54,7 @@ std::vector<analysis::Run> runs_to_analyse(const std::string& target,
                                            const CommonOptions& options) {
   if (!is_path(target, options)) return analysis::read_runs(options.results_folder(), target);
   std::vector<analysis::Run> runs;
-  runs.push_back(analysis::read_side(options.results_folder(), target));
+  runs.push_back(analysis::read_path(target));
   return runs;
 }
 
