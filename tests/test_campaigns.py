@@ -44,6 +44,15 @@ def test_a_sweep_that_slurm_refuses_in_part_runs_nothing(on_slurm, cluster):
     assert [state for state, _ in ours] == ["CANCELLED"]
 
 
+def test_a_group_that_slurm_refuses_only_at_its_release_runs_nothing(on_slurm, cluster):
+    # Slurm takes a held job of more CPUs than it has.
+    script = on_slurm.benchmark("true", nodes=8, ranks_per_node=4)
+    assert "refused to release" in on_slurm("submit", script, "--sweep", "seed=1,2", code=2).stderr
+    assert on_slurm.json("list")["runs"] == []
+    ours = [job for job in cluster.jobs().values() if job[1].startswith(str(on_slurm.folder))]
+    assert {state for state, _ in ours} == {"CANCELLED"}
+
+
 def test_a_suite_has_its_own_settings_and_sweeps(mlbench):
     mlbench.benchmark("echo a $X $Y", name="a", presets={"p": {"env": {"X": "preset"}}})
     mlbench.benchmark("echo b $X $Y", name="b")

@@ -66,6 +66,7 @@ def test_every_command_takes_a_word_for_the_same_path_or_run(mlbench):
             assert name in mlbench("compare", target, "latest").stdout
             assert len(mlbench.json("runtime", target)["sets"][0]["runs"]) == trials
     assert mlbench.status("copy")["id"] == "copy"
+    assert not (mlbench.folder / "results.db").exists()
     assert "'mlbench import' makes one" in mlbench("status", "./logs", code=2).stderr
 
     (mlbench.folder / "latest").symlink_to(run["dir"])

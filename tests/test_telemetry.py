@@ -120,7 +120,7 @@ def test_sensors_that_hang_cost_only_their_own_readings(mlbench):
     assert "reported Xid 119" in mlbench("report").stdout
     assert (None, "node_power_watts") not in rows
     assert not [name for name in run["trials"][0]["metrics"] if name.startswith("energy_g")]
-    assert "it took over 4 s" in mlbench("logs", "latest", "--job").stdout
+    assert "did not finish within 4.0 s" in mlbench("logs", "latest", "--job").stdout
     assert not any(map(is_alive, pids.read_text().split()))
 
 

@@ -18,6 +18,13 @@ Path chosen_results(const std::string& option) {
   return option.empty() ? environment_variable("MLBENCH_RESULTS").value_or("results") : option;
 }
 
+/// A run that was copied somewhere must not leave a database beside it.
+Results open_results(const CommonOptions& options) {
+  const Path folder = options.results_folder();
+  const bool is_stray = options.run_is_a_path() && !fs::exists(folder / "results.db");
+  return Results(folder, is_stray ? Database::Content::kCopy : Database::Content::kKeep);
+}
+
 }  // namespace
 
 bool CommonOptions::run_is_a_path() const {
@@ -35,7 +42,7 @@ std::vector<RunState> CommonOptions::selected_runs() const {
     throw InputError("{} is no run directory{}", run,
                      fs::exists(run) ? "; 'mlbench import' makes one of MLPerf logs" : "");
   }
-  const Results folder(results_folder());
+  const Results folder = open_results(*this);
   std::vector<RunState> runs;
   for (const RunRow& row : folder.select(run_is_a_path() ? RunDirectory(run).path().string() : run))
     runs.push_back(RunState::read(folder.directory(row)));
@@ -70,7 +77,7 @@ void print_status(const CommonOptions& options, const std::vector<RunState>& run
   }
   Strings parts;
   {
-    const Results results(options.results_folder());
+    const Results results = open_results(options);
     std::vector<RunRow> rows;
     for (const RunState& run : runs) rows.push_back(results.select(run.directory.id()).front());
     if (options.json) {
