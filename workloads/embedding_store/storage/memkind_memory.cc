@@ -103,6 +103,11 @@ class FileHeap final : public Memory {
  public:
   explicit FileHeap(Path folder) : folder_(std::move(folder)), home_(home_for_mapping(folder_)) {
     if (const int code = memkind_create_pmem(folder_.c_str(), 0, &kind_)) {
+      // Its allocator fixes the largest page size when it is built. Debian's takes 4 KB.
+      if (code == MEMKIND_ERROR_MALLOC && getpagesize() > 4096) {
+        throw InputError("memkind is not available: it must be built for this host's {} KB pages",
+                         getpagesize() / 1024);
+      }
       std::array<char, MEMKIND_ERROR_MESSAGE_SIZE> cause{};
       memkind_error_message(code, cause.data(), cause.size());
       throw InputError("memkind cannot use ev_storage_path {}: {}", folder_.string(), cause.data());
