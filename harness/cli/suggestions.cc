@@ -1,7 +1,5 @@
 #include "harness/cli/suggestions.h"
 
-#include <algorithm>
-
 #include "harness/cli/common_options.h"
 #include "harness/config/document.h"
 #include "harness/config/schema.h"
@@ -30,8 +28,11 @@ Strings assignments(const Document& benchmark) {
 
 Strings runs(const Strings& typed) {
   CommonOptions options;
-  const auto flag = std::find(typed.begin(), typed.end(), "--results");
-  if (typed.end() - flag > 1) options.results = flag[1];
+  for (size_t i = 0; i < typed.size(); ++i) {
+    constexpr std::string_view kJoined = "--results=";
+    if (typed[i].starts_with(kJoined)) options.results = typed[i].substr(kJoined.size());
+    if (i > 0 && typed[i - 1] == "--results") options.results = typed[i];
+  }
   Strings ids = {"latest"};
   for (const Path& folder : list_folder(options.results_folder())) {
     if (RunDirectory(folder).has_plan()) ids.push_back(folder.filename());
