@@ -9,7 +9,7 @@ namespace mlbench {
 /// Calls `work` with each index below `count`, on OpenMP's threads. No exception may leave one of
 /// those, so the first is rethrown when all are done.
 template <typename Work>
-void in_parallel(int64_t count, int threads, Work work) {
+void in_parallel(int64_t count, int threads, const Work& work) {
   std::vector<std::exception_ptr> failures(count);
 #pragma omp parallel for schedule(static) num_threads(threads) if (count > 1)
   for (int64_t i = 0; i < count; ++i) {
