@@ -180,6 +180,10 @@ def test_a_shells_variable_gets_a_warning(mlbench, line, warning):
     assert warning in warnings if warning else warnings == ""
 
 
+def test_an_empty_system_file_gets_a_warning(mlbench):
+    assert "b.yaml is empty" in warnings_of(mlbench, "inventory", "--system", write(mlbench, ""))
+
+
 def test_a_clusters_file_without_its_launcher_gets_a_warning(mlbench):
     system = write(mlbench, "slurm: {account: hpc}\n")
     assert "no 'launcher: slurm'" in warnings_of(mlbench, "inventory", "--system", system)

@@ -90,9 +90,10 @@ class Loader {
 
   Document load(const Path& file) {
     const YamlNode root = load_yaml(file);
-    // A failed `system detect > FILE` leaves one, and it would run everything on the login node.
-    if (root.kind == Kind::kEmpty)
-      throw InputError("the {} file {} is empty", kind_, file.string());
+    // A failed `system detect > FILE` leaves one, which runs everything on the login node.
+    if (root.kind == Kind::kEmpty) {
+      warn(fmt::format("the {} file {} is empty, and so sets nothing", kind_, file.string()));
+    }
     chain_.push_back(fs::weakly_canonical(file));
     const YamlNode* extends = root.find("extends");
     Document document = extends != nullptr ? load(find_parent(file, *extends)) : Document();
