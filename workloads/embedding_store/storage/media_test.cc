@@ -32,7 +32,8 @@ TEST(Media, TheSsdStoreFallsBackWhereAsynchronousCallsAreForbidden) {
   StoreSettings settings{.storage = "ssd", .path = folder.path(), .io = "aio"};
   if (const auto reason = reason_to_skip(settings)) GTEST_SKIP() << *reason;
   on_threads(1, [&](int) {
-    if (!forbid(SYS_io_uring_setup)) GTEST_SKIP() << "no seccomp: " << errno_text();
+    constexpr uint32_t kUringSetup = 425;  // SYS_io_uring_setup, which older headers lack.
+    if (!forbid(kUringSetup)) GTEST_SKIP() << "no seccomp: " << errno_text();
     settings.io = "auto";
     EXPECT_THAT(RowStore(settings, 4).medium().description, HasSubstr("by aio"));
     ASSERT_TRUE(forbid(SYS_io_setup));
