@@ -43,15 +43,15 @@ bool LineReader::refill() {
   if (end_ == buffer_.size()) buffer_.resize(buffer_.size() * 2);
 
   const int size = gzread(file_, buffer_.data() + end_, buffer_.size() - end_);
+  // Since 1.3.2, zlib tells of a cut only once: with the last bytes, which we deliver first.
+  if (fault_ == Z_OK) gzerror(file_, &fault_);
   if (size > 0) {
     end_ += size;
     return true;
   }
-  int code = Z_OK;
-  gzerror(file_, &code);
-  if (code == Z_OK) return false;
+  if (fault_ == Z_OK) return false;
   throw InputError("cannot read {} after line {}: {}", path_.string(), line_number_,
-                   code == Z_ERRNO ? errno_text() : "the gzip data are damaged or cut off");
+                   fault_ == Z_ERRNO ? errno_text() : "the gzip data are damaged or cut off");
 }
 
 }  // namespace mlbench

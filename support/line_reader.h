@@ -46,6 +46,7 @@ class LineReader {
   size_t end_ = 0;
   int64_t line_number_ = 0;
   bool line_ended_ = true;
+  int fault_ = 0;  ///< The first error of zlib's.
 };
 
 }  // namespace mlbench
