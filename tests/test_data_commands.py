@@ -223,7 +223,7 @@ def test_conversion_resumes_after_a_kill_in_each_stage(mlbench):
         return lambda _: not (spool / first).exists() and (spool / last).exists()
 
     for reached in (
-        lambda state: any(text["rows"] for text in state["texts"]),
+        lambda state: any(text["rows"] for text in state["cut_texts"]),
         lambda state: any(state["distinct_ids"]),
         only_the_start_is_gone("ids_0", "ids_0.6"),
         lambda state: any(state["bucket_fill"]),
@@ -240,6 +240,23 @@ def test_conversion_resumes_after_a_kill_in_each_stage(mlbench):
     progress = mlbench(*command, "--memory", "1GB").stderr
     assert "Resuming" in progress
     assert "Reading text" not in progress
+    assert files_in(mlbench.folder / "out") == files_in(mlbench.folder / "whole")
+
+
+def test_unshuffled_output_takes_the_place_of_its_work_files(mlbench):
+    generate(mlbench, "text", "text", "700k", "--days", 2)
+    command = ["data", "convert", "text", "--format", "sok", "--no-shuffle", "--threads", 1, "-o"]
+    mlbench(*command, "whole")
+    spool = mlbench.folder / "out" / UNFINISHED / "scratch" / "spool"
+
+    def half_is_gone(state):
+        return state["rows_written"] and not (spool / "fronts_0").exists()
+
+    stop_when(mlbench, [*command, "out"], half_is_gone)
+    assert (spool / "fronts_2").exists()
+    # Versions that know no cuts need this key, and would misread what is left.
+    assert "texts" not in checkpoint(mlbench.folder / "out")
+    assert "Resuming" in mlbench(*command, "out").stderr
     assert files_in(mlbench.folder / "out") == files_in(mlbench.folder / "whole")
 
 

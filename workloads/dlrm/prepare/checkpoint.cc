@@ -19,13 +19,18 @@ std::string Recipe::digest() const {
 }
 
 void write_checkpoint(const Path& file, const Checkpoint& checkpoint) {
-  write_atomically(file, nlohmann::json(checkpoint).dump());
+  nlohmann::json fields = checkpoint;
+  // A version that knows no cuts would misread the work files. Without this key it refuses them.
+  fields["cut_texts"] = fields["texts"];
+  fields.erase("texts");
+  write_atomically(file, fields.dump());
 }
 
 Checkpoint read_checkpoint(const Path& file) {
   try {
     nlohmann::json fields = nlohmann::json::parse(read_file(file));
     fields.emplace("cuts", SpoolCuts());
+    if (fields.contains("cut_texts")) fields["texts"] = fields["cut_texts"];
     return fields.get<Checkpoint>();
   } catch (const nlohmann::json::exception&) {
     throw InputError("{} is damaged, or from another version; remove its folder to start over",
