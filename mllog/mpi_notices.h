@@ -28,7 +28,8 @@ class MpiNotices {
     if (inside_) {
       add(line);
       last_line_ = line;
-    } else if (has_prefix(line)) {
+    } else if (has_prefix(line) && (in_report_ || starts_report(line))) {
+      in_report_ = true;
       if (cause_.empty() && !is_routine(line)) cause_ = line;
     } else {
       return line.ends_with("total processes failed to start");
@@ -40,6 +41,7 @@ class MpiNotices {
   void forget() {
     cause_.clear();
     inside_ = false;
+    in_report_ = false;
   }
 
   /// The first notice since then that has something to tell; else empty. A rule that is never
@@ -62,7 +64,15 @@ class MpiNotices {
                                [&](auto phrase) { return text.find(phrase) != text.npos; });
   }
 
-  /// "[n1:04711] ", with which its error handlers start each line.
+  static bool starts_report(std::string_view line) {
+    constexpr std::string_view kMarks[] = {"] *** ", "ORTE_ERROR_LOG", "PMIX ERROR", "OPAL ERROR",
+                                           "PRTE ERROR"};
+    return is_routine(line) ||
+           std::ranges::any_of(kMarks, [&](auto mark) { return line.find(mark) != line.npos; });
+  }
+
+  /// "[n1:04711] ", with which its error handlers start each line. So may a program: "[step:10000]
+  /// ".
   static bool has_prefix(std::string_view line) {
     constexpr size_t kLeastDigits = 5;
     if (!line.starts_with('[')) return false;
@@ -90,6 +100,7 @@ class MpiNotices {
   }
 
   bool inside_ = false;
+  bool in_report_ = false;  ///< One of its error handlers has begun to write.
   int lines_ = 0;
   std::string prose_;
   Strings details_;

@@ -56,6 +56,8 @@ TEST(Summary, TakesANoticeOfOpenMpiForACauseOnlyIfNothingFollowsIt) {
   EXPECT_EQ(last_words("[n1:00042] ORTE_ERROR_LOG: in file orte/util/show_help.c\n" + cause),
             last_words(cause));
   EXPECT_EQ(last_words("[00:41] one\n[00:42] two\n"), "[00:42] two");
+  EXPECT_EQ(last_words("go\n[step:10000] loss 1.2\n[step:20000] loss is nan\n" + routine),
+            "[step:20000] loss is nan");
   EXPECT_EQ(last_words(std::string(74, '-') + "\nout of memory\n"), "out of memory");
 }
 
