@@ -180,6 +180,11 @@ def test_a_shells_variable_gets_a_warning(mlbench, line, warning):
     assert warning in warnings if warning else warnings == ""
 
 
+@pytest.mark.parametrize("empty", ['"description":null', "description : ", "description: "])
+def test_a_key_without_a_value_may_follow_a_comma(mlbench, empty):
+    assert warnings_of(mlbench, write(mlbench, f'{{"command":["echo"],{empty}}}')) == ""
+
+
 def test_an_empty_system_file_gets_a_warning(mlbench):
     assert "b.yaml is empty" in warnings_of(mlbench, "inventory", "--system", write(mlbench, ""))
 

@@ -88,7 +88,8 @@ bool YamlSlips::is_tag_at(int line, int column) const {
 bool YamlSlips::is_tail_at(int line, int column, std::string_view key) const {
   const std::string_view text = line_at(line);
   if (column < 1 || column + key.size() > text.size()) return false;
-  return text[column - 1] == ',' && !text.substr(column + key.size()).starts_with(':');
+  if (text[column] == '"' || text[column] == '\'') return false;
+  return text[column - 1] == ',' && !trim(text.substr(column + key.size())).starts_with(':');
 }
 
 }  // namespace mlbench
