@@ -68,6 +68,11 @@ def test_every_command_takes_a_word_for_the_same_path_or_run(mlbench):
     assert mlbench.status("copy")["id"] == "copy"
     assert not (mlbench.folder / "results.db").exists()
     assert "'mlbench import' makes one" in mlbench("status", "./logs", code=2).stderr
+    assert "'mlbench import'" in mlbench("report", "logs", "--format", "junit", code=2).stderr
+    assert "<testsuite" in mlbench("report", "copy", "--format", "junit").stdout
+    report = mlbench("report", "logs", "--format", "markdown").stdout
+    assert report.startswith("# logs")
+    assert "1970-01-01" not in report
 
     (mlbench.folder / "latest").symlink_to(run["dir"])
     assert mlbench.submit(mlbench.benchmark("true"))["dir"].startswith(str(mlbench.results))

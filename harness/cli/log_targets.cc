@@ -21,7 +21,7 @@ bool is_path(const std::string& target, const CommonOptions& options) {
   if (!fs::exists(target)) return false;
   const std::vector<Path> runs = list_folder(options.results_folder());
   const auto is_named = [&](const Path& run) {
-    return run.filename().string().starts_with(target);
+    return run.filename().string().starts_with(target) && RunDirectory(run).has_plan();
   };
   if (target != "latest" && std::none_of(runs.begin(), runs.end(), is_named)) return true;
   try {
@@ -56,6 +56,10 @@ std::vector<analysis::Run> runs_to_analyse(const std::string& target,
   std::vector<analysis::Run> runs;
   runs.push_back(analysis::read_path(target));
   return runs;
+}
+
+std::vector<RunState> runs_in(const std::string& target, const CommonOptions& options) {
+  return runs_named(is_path(target, options) ? fs::absolute(target).string() : target, options);
 }
 
 std::vector<RunState> runs_named(const std::string& target, CommonOptions options) {

@@ -25,7 +25,7 @@ std::string group_summary(const std::vector<report::DiagnosedRun>& runs,
 }
 
 std::string report_in(const std::string& format, const CommonOptions& options) {
-  if (format == "junit") return suite_junit(options.selected_runs());
+  if (format == "junit") return suite_junit(runs_in(options.run, options));
   std::vector<report::DiagnosedRun> runs;
   for (analysis::Run& run : runs_to_analyse(options.run, options)) {
     runs.push_back(report::diagnosed(std::move(run)));

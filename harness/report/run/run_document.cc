@@ -25,8 +25,10 @@ std::string subtitle_of(const Run& run) {
     parts.push_back(count_of(row.nodes, "node") +
                     (row.gpus > 0 ? ", " + count_of(row.gpus, "GPU") : ""));
   }
-  parts.push_back(fmt::format("{} {} by {}", run.imported ? "imported" : "submitted",
-                              format_time(row.submitted_ms, "%Y-%m-%d %H:%M %Z"), row.user));
+  if (row.submitted_ms != 0) {  // A folder of logs has none.
+    parts.push_back(fmt::format("{} {} by {}", run.imported ? "imported" : "submitted",
+                                format_time(row.submitted_ms, "%Y-%m-%d %H:%M %Z"), row.user));
+  }
   if (!row.tags.empty()) parts.push_back("tagged " + join(row.tags, ", "));
   return join(parts, " · ");
 }
@@ -206,7 +208,8 @@ DiagnosedRun diagnosed(Run run) {
 Document run_document(const DiagnosedRun& diagnosed, size_t runs_in_file) {
   const Run& run = diagnosed.run;
   const std::string preset = run.row.preset.empty() ? "" : " (" + run.row.preset + ')';
-  return {.title = fmt::format("{}{} on {}", run.row.benchmark, preset, run.row.system),
+  return {.title = (run.row.benchmark.empty() ? run.row.id : run.row.benchmark) + preset +
+                   (run.row.system.empty() ? "" : " on " + run.row.system),
           .subtitle = subtitle_of(run),
           .caveats = run.row.caveats,
           .figures = key_figures(run),
