@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from harness import log_of
 
 
 def reason_of(mlbench, *arguments):
@@ -16,8 +17,11 @@ def test_a_local_trial_says_why_mpirun_did_not_start(mlbench):
 
 
 def test_a_signal_is_told_after_the_programs_last_words(mlbench):
-    reason = reason_of(mlbench, mlbench.benchmark("echo loading; kill -KILL $$"))
-    assert "loading" in reason and "exited on signal 9" in reason
+    run = mlbench.submit(mlbench.benchmark("echo loading; kill -KILL $$"), code=1)
+    reason = run["trials"][0]["reason"]
+    assert reason.startswith("exit status 137: loading")
+    # Now and then Open MPI 4.1 exits before it has said so.
+    assert ("exited on signal 9" in reason) == ("exited on signal 9" in log_of(run))
 
 
 def test_mpiruns_routine_notices_do_not_bury_the_programs_words(mlbench):
