@@ -16,10 +16,22 @@ from pathlib import Path
 
 # From this release on it leaves system headers alone, which more than halves its time.
 TIDY = "clang-tidy-22"
+CLANG = "clang++-22"
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "mlbench" / "tidy"
-# For omp.h, which Clang has only in a package of its own.
-GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+# Most files include these, and parsing them would take a third of the time.
+USUAL_HEADERS = (
+    "algorithm array chrono cmath filesystem functional map memory mutex optional set span"
+)
+USUAL_HEADERS += " string thread vector fmt/format.h"
+
+
+def precompile_usual_headers(build: Path) -> Path:
+    header, result = build / "tidy.h", build / "tidy.pch"
+    header.write_text("".join(f"#include <{name}>\n" for name in USUAL_HEADERS.split()))
+    flags = ["-std=c++20", "-O2", "-DNDEBUG", "-DFMT_SHARED", "-fpch-instantiate-templates"]
+    subprocess.run([CLANG, *flags, "-x", "c++-header", header, "-o", result], check=True)
+    return result.resolve()
 
 
 def fingerprint(entry: dict[str, str], setup: bytes) -> str:
@@ -32,14 +44,17 @@ def fingerprint(entry: dict[str, str], setup: bytes) -> str:
     return hashlib.sha256(setup + text.replace(bytes(ROOT), b"")).hexdigest()
 
 
-def passes(entry: dict[str, str], build: Path, setup: bytes) -> bool:
+def passes(entry: dict[str, str], build: Path, headers: Path, setup: bytes) -> bool:
     mark = CACHE / fingerprint(entry, setup)
     if mark.exists():
         return True
-    quiet = ["--quiet", "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"]
-    quiet.append(f"--extra-arg=-idirafter{GCC_HEADERS}")
+    flags = ["-Wno-unknown-warning-option", "-Wno-error"]
+    # Files differ from the headers in optimisation and OpenMP, which changes no finding.
+    flags += ["-include-pch", str(headers), "-Xclang", "-fno-validate-pch"]
     result = subprocess.run(
-        [TIDY, "-p", build, *quiet, entry["file"]], capture_output=True, text=True
+        [TIDY, "-p", build, "--quiet", *(f"--extra-arg={flag}" for flag in flags), entry["file"]],
+        capture_output=True,
+        text=True,
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -59,8 +74,11 @@ def main() -> int:
     version = subprocess.run([TIDY, "--version"], capture_output=True, check=True).stdout
     setup = version + (ROOT / ".clang-tidy").read_bytes()
     CACHE.mkdir(parents=True, exist_ok=True)
+    headers = precompile_usual_headers(build)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failures = list(pool.map(lambda entry: passes(entry, build, setup), entries)).count(False)
+        failures = list(
+            pool.map(lambda entry: passes(entry, build, headers, setup), entries)
+        ).count(False)
     print(f"clang-tidy: {len(entries)} files, {failures} with findings")
     return 1 if failures else 0
 
