@@ -50,7 +50,7 @@ class CudaBackend : public Backend {
 
   HostBuffer allocate_batch_buffer(size_t bytes) override {
     size_t room = bytes + kBufferAlignment;
-    const std::shared_ptr<std::byte> owner = cuda::allocate_pinned<std::byte>(room);
+    std::shared_ptr<std::byte> owner = cuda::allocate_pinned<std::byte>(room);
     void* start = owner.get();
     return {owner, static_cast<std::byte*>(std::align(kBufferAlignment, bytes, start, room))};
   }
