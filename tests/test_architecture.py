@@ -57,7 +57,9 @@ def includes():
 def is_ours(folder):
     """Not hidden, nor a build, a cache or somebody's results."""
     sources = ("CMakeLists.txt", "*.h", "*.cc")
-    return not folder.name.startswith(".") and any(any(folder.glob(name)) for name in sources)
+    if folder.name.startswith(".") or (folder / "CMakeCache.txt").exists():
+        return False
+    return any(any(folder.glob(name)) for name in sources)
 
 
 def test_the_folders_listed_are_the_folders_there_are():
