@@ -12,13 +12,12 @@
 # headline  The metric's title on the first screen of a report, for each scope of run.
 # advice    What to do when the metric fails.
 #
-# The H100 80GB HBM3 values come from the `node` and `sdpa` benchmarks with their defaults, on one
-# card at 700 W. The H200 values are what cudnn-frontend publishes for the same attention shape,
-# with cuDNN 9.19.
+# The measured values come from the `node` and `sdpa` benchmarks with their defaults, on one card of
+# each model at 700 W, with cuDNN 9.19.
 
 gpu_matmul:
   peak: bf16
-  measured: {H100 80GB HBM3: 751}
+  measured: {H100 80GB HBM3: 751, H200: 730}
   least: 40%
   needs: {gpu_matrix_size: 8192}
   headline: {node: GPU matrix product}
@@ -30,7 +29,7 @@ burn_in_gpu_matmul: {peak: bf16, least: 30%, needs: {gpu_matrix_size: 8192}, adv
 
 gpu_memory:
   peak: memory
-  measured: {H100 80GB HBM3: 3039}
+  measured: {H100 80GB HBM3: 3039, H200: 4295}
   least: 50%
   needs: {gpu_memory_share: 0.05}
   headline: {node: GPU memory}
@@ -42,7 +41,7 @@ burn_in_gpu_memory:
 
 sdpa_bf16_causal_8192_forward:
   peak: bf16
-  measured: {H100 80GB HBM3: 652, H200: 644}
+  measured: {H100 80GB HBM3: 652, H200: 640}
   least: 20%
   needs: &default_shape {heads: 64, head_dim: 128}
   headline: {node: Attention forward}
@@ -51,7 +50,7 @@ sdpa_bf16_causal_8192_forward:
     GPU, install a newer cuDNN.
 sdpa_bf16_causal_8192_backward:
   peak: bf16
-  measured: {H100 80GB HBM3: 521, H200: 541}
+  measured: {H100 80GB HBM3: 521, H200: 542}
   least: 15%
   needs: *default_shape
   advice: *slow_attention

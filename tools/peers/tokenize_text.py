@@ -2,7 +2,8 @@
 
 usage: tokenize_text.py TOKENIZER_JSON TEXT... -o PREFIX
 
-It needs the tokenizers package. The tokenizer's file comes with a Hugging Face checkpoint.
+It needs the tokenizers package in a version below 1.0, which has another interface. The tokenizer's
+file comes with a Hugging Face checkpoint.
 """
 
 import argparse

@@ -6,9 +6,11 @@
 #include <array>
 #include <limits>
 #include <map>
+#include <optional>
 
 #include "support/error.h"
 #include "workloads/common/cuda/device.h"
+#include "workloads/common/cuda/random_values.h"
 
 namespace mlbench::cuda {
 namespace {
@@ -121,6 +123,8 @@ std::vector<double> time_long_products(const Algorithms& algorithms, const Launc
 class Gemm::Plans {
  public:
   bool tunes = true;
+  bool on_random_values = false;
+  std::optional<Ranks> ranks;  ///< The ranks that choose their algorithms together.
 
   void multiply(const Matrix& a, const Matrix& b, const Matrix& result, cudaStream_t stream,
                 GemmEpilogue epilogue) {
@@ -148,43 +152,62 @@ class Gemm::Plans {
     const auto [entry, is_new] = by_shape_.try_emplace(shape, a, b, result, epilogue);
     Plan& plan = entry->second;
     plan.set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, epilogue.bias);
-    const auto launch = [&](const cublasLtMatmulAlgo_t& algorithm, void* out, cudaStream_t on) {
+    const auto launch = [&](const cublasLtMatmulAlgo_t& algorithm, Addresses at, cudaStream_t on) {
       const float alpha = epilogue.factor / a.scale / b.scale;
       const float beta = addend ? 1 : 0;
-      check_cublas(cublasLtMatmul(handle_.get(), plan.operation.get(), &alpha, b.data,
-                                  plan.first.get(), a.data, plan.second.get(), &beta,
-                                  addend ? addend : out, plan.output.get(), out, plan.output.get(),
-                                  &algorithm, workspace.data(), kWorkspaceBytes, on));
+      check_cublas(cublasLtMatmul(
+          handle_.get(), plan.operation.get(), &alpha, at.b, plan.first.get(), at.a,
+          plan.second.get(), &beta, addend ? addend : at.result, plan.output.get(), at.result,
+          plan.output.get(), &algorithm, workspace.data(), kWorkspaceBytes, on));
     };
-
-    if (is_new) {
-      constexpr double kLeastWorthTiming = 3e7;
-      constexpr double kLeastLong = 1.2e11;
-      const double multiplies = 1.0 * a.rows * a.columns * result.columns;
-      const Algorithms algorithms = candidates_for(plan, multiplies < kLeastLong ? 16 : 6);
-      plan.algorithm = algorithms.front();
-      // If a product accumulates into its result, tuning would corrupt that result. So it is tuned
-      // on a spare buffer, or not at all if memory is short.
-      const auto spare_bytes = addend == result.data ? std::ssize(result.bytes()) : 0;
-      // A small product is not tuned. It keeps the first candidate, so that its result is
-      // bit-identical from run to run.
-      if (tunes && multiplies >= kLeastWorthTiming && algorithms.size() > 1 &&
-          2 * spare_bytes < free_bytes()) {
-        const Buffer<std::byte> spare(spare_bytes);
-        cuda::check(cudaDeviceSynchronize());
-        const std::vector<double> times =
-            (multiplies < kLeastLong ? time_short_products : time_long_products)(
-                algorithms, [&](const cublasLtMatmulAlgo_t& algorithm, cudaStream_t on) {
-                  launch(algorithm, spare_bytes > 0 ? spare.data() : result.data, on);
-                });
-        plan.algorithm = algorithms[std::ranges::min_element(times) - times.begin()];
-      }
-    }
-    launch(plan.algorithm, result.data, stream);
+    if (is_new) plan.algorithm = choose(plan, a, b, result, addend == result.data, launch);
+    launch(plan.algorithm, {a.data, b.data, result.data}, stream);
   }
 
  private:
   using Shape = std::array<int, 16>;
+
+  struct Addresses {
+    const void* a;
+    const void* b;
+    void* result;
+  };
+
+  /// Chooses the algorithm for a new shape.
+  template <typename LaunchAt>
+  cublasLtMatmulAlgo_t choose(const Plan& plan, const Matrix& a, const Matrix& b,
+                              const Matrix& result, bool accumulates, LaunchAt launch) const {
+    constexpr double kLeastWorthTiming = 3e7;
+    constexpr double kLeastLong = 1.2e11;
+    const double multiplies = 1.0 * a.rows * a.columns * result.columns;
+    const Algorithms algorithms = candidates_for(plan, multiplies < kLeastLong ? 16 : 6);
+    // A small product is not tuned. It keeps the first candidate, so that its result is
+    // bit-identical from run to run.
+    if (!tunes || multiplies < kLeastWorthTiming || algorithms.size() == 1)
+      return algorithms.front();
+
+    // If a product accumulates into its result, tuning would corrupt that result, so it writes to a
+    // spare buffer. A rank that is short of memory for its buffers times nothing.
+    const auto spare_bytes = accumulates ? std::ssize(result.bytes()) : 0;
+    const auto a_bytes = on_random_values ? std::ssize(a.bytes()) : 0;
+    const auto b_bytes = on_random_values ? std::ssize(b.bytes()) : 0;
+    std::vector<double> times(algorithms.size());
+    if (2 * (spare_bytes + a_bytes + b_bytes) < free_bytes()) {
+      const Buffer<std::byte> spare(spare_bytes);
+      const Buffer<uint16_t> random_a = random_values(a_bytes);
+      const Buffer<uint16_t> random_b = random_values(b_bytes);
+      const Addresses at = {on_random_values ? random_a.data() : a.data,
+                            on_random_values ? random_b.data() : b.data,
+                            accumulates ? spare.data() : result.data};
+      cuda::check(cudaDeviceSynchronize());
+      times = (multiplies < kLeastLong ? time_short_products : time_long_products)(
+          algorithms, [&](const cublasLtMatmulAlgo_t& algorithm, cudaStream_t on) {
+            launch(algorithm, at, on);
+          });
+    }
+    if (ranks) ranks->sum(times);
+    return algorithms[std::ranges::min_element(times) - times.begin()];
+  }
 
   /// Up to `most` algorithms, ordered by cuBLASLt's estimate with the fastest first.
   Algorithms candidates_for(const Plan& plan, int most) const {
@@ -218,6 +241,15 @@ Gemm::Gemm() : plans_(std::make_unique<Plans>()) {}
 Gemm::~Gemm() = default;
 
 void Gemm::skip_tuning() { plans_->tunes = false; }
+
+void Gemm::tune_on_random_values() { plans_->on_random_values = true; }
+
+void Gemm::tune_together(const Ranks& ranks) {
+  const auto gpu = describe_gpu();
+  const std::vector<std::string> kinds = ranks.gather(
+      fmt::format("{} {} {}", gpu.at("device"), multiprocessor_count(), gpu.at("cublas")));
+  if (std::ranges::count(kinds, kinds.front()) == ranks.size()) plans_->ranks = ranks;
+}
 
 void Gemm::multiply(const Matrix& a, const Matrix& b, const Matrix& result, cudaStream_t stream,
                     GemmEpilogue epilogue) {

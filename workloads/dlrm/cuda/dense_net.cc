@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "workloads/dlrm/cuda/kernels/dot_interaction.h"
-#include "workloads/dlrm/cuda/kernels/fused_product.h"
 
 namespace mlbench::dlrm::gpu {
 
-DenseNet::DenseNet(const ModelSpec& spec, int batch, Kernels kernels, DenseParameters& parameters,
-                   double* loss)
+DenseNet::DenseNet(const ModelSpec& spec, int batch, Kernels kernels, const Ranks& ranks,
+                   DenseParameters& parameters, double* loss)
     : kernels_(kernels),
+      occupancy_(ranks.size() == 1 ? Occupancy::kWholeGpu : Occupancy::kBesideCollectives),
       parameters_(parameters),
       batch_(batch),
       dim_(spec.dim),
@@ -41,6 +41,27 @@ DenseNet::DenseNet(const ModelSpec& spec, int batch, Kernels kernels, DenseParam
            .loss = loss,
            .hidden_gradient = top_.back().gradient};
   add_partial_sums();
+  if (kernels == Kernels::kTuned && ranks.size() == 1 &&
+      FusedUpdate::is_available(parameters.element()))
+    plan_fused_update();
+
+  // The first step is empty, so its operands are mostly zeros.
+  gemm_.tune_on_random_values();
+  gemm_.tune_together(ranks);
+}
+
+void DenseNet::plan_fused_update() {
+  std::vector<FusedUpdate::Layer> layers;
+  const auto add = [&](const Layer& layer) {
+    layers.push_back({layer.gradient, layer.input, layer.linear.weight});
+  };
+  std::ranges::for_each(bottom_, add);
+  for (const auto& [down, up] : cross_) {
+    add(down);
+    add(up);
+  }
+  std::ranges::for_each(top_, add);
+  if (FusedUpdate update(layers); update.fills_gpu()) fused_update_ = std::move(update);
 }
 
 std::vector<DenseNet::Layer> DenseNet::make_mlp(const std::vector<Linear>& linears,
@@ -82,7 +103,8 @@ float* DenseNet::make_partials(int count, int columns, int64_t gradient) {
 
 void DenseNet::make_bias_partials(Layer& layer, const Layer& next) {
   const bool fused = fuses(next.gradient, parameters_.weight(next.linear));
-  const int count = (fused ? fused_partial_count : partial_count)(layer.gradient);
+  const int count =
+      fused ? fused_partial_count(layer.gradient, occupancy_) : partial_count(layer.gradient);
   layer.bias_partials = make_partials(count, layer.linear.outputs, layer.linear.bias);
 }
 
@@ -92,7 +114,7 @@ bool DenseNet::fuses(const cuda::Matrix& a, const cuda::Matrix& b) const {
 
 void DenseNet::multiply_and_apply(const cuda::Matrix& a, const cuda::Matrix& b,
                                   const Elementwise& work, const cuda::Stream& stream) {
-  if (fuses(a, b)) return fused_product(a, b, work, stream);
+  if (fuses(a, b)) return fused_product(a, b, work, occupancy_, stream);
   const cuda::Matrix& product = work.formula == Formula::kReluGradient ? work.outputs[0] : product_;
   gemm_.multiply(a, b, product, stream);
   apply(work, product, stream);
@@ -166,24 +188,46 @@ void DenseNet::backward_cross(Schedule& schedule) {
 }
 
 void DenseNet::finish_step(Schedule& schedule) {
+  if (fused_update_) return finish_with_fused_update(schedule);
   // Compute the weight gradient of the layer that follows the embeddings. It was postponed so that
   // reducing it across ranks would not delay sending the embedding tables' gradients.
   finish_weight(cross_.empty() ? top_.front() : cross_.front().down, schedule);
 
   const cuda::Stream& stream = schedule.bottom_mlp();
+  backward_bottom(stream);
+  for (const Layer& layer : bottom_) set_weight_gradient(layer, stream);
+  finish_sums(sums_on_gpu_, std::ranges::max(sums_, {}, &PartialSums::columns).columns, stream);
+  stream.wait_for(schedule.main());
+  parameters_.finish_up_to(parameters_.size(), stream, schedule);
+}
+
+void DenseNet::finish_with_fused_update(Schedule& schedule) {
+  // The tables' update runs at the same time. It is limited by memory bandwidth, so it needs only
+  // the multiprocessors that this share leaves to it.
+  constexpr double kShareOfGpu = 0.8;
+  const cuda::Stream& stream = schedule.bottom_mlp();
+  backward_bottom(stream);
+  schedule.weight_gradients().wait_for(stream);
+  fused_update_->run(parameters_.arrays(), parameters_.rate(), head_.loss, kShareOfGpu,
+                     schedule.weight_gradients());
+
+  // Only the head's weight and the biases are left, and they come last in the buffer.
+  finish_sums(sums_on_gpu_, std::ranges::max(sums_, {}, &PartialSums::columns).columns, stream);
+  schedule.count_as(&PhaseTimes::dense);
+  optimize(parameters_.arrays(), parameters_.layout().head.weight, parameters_.size(),
+           parameters_.rate(), head_.loss, stream);
+  schedule.count_as(&PhaseTimes::optimizer);
+}
+
+void DenseNet::backward_bottom(const cuda::Stream& stream) {
   const Layer& last = bottom_.back();
   apply({.formula = Formula::kReluGradient,
          .inputs = {last.output},
          .outputs = {last.gradient},
          .partials = last.bias_partials},
         x0_gradient_.first_columns(last.linear.outputs), stream);
-  for (size_t i = bottom_.size(); i-- > 0;) {
-    set_weight_gradient(bottom_[i], stream);
-    if (i > 0) backward_through_relu(bottom_[i], bottom_[i - 1], stream);
-  }
-  finish_sums(sums_on_gpu_, std::ranges::max(sums_, {}, &PartialSums::columns).columns, stream);
-  stream.wait_for(schedule.main());
-  parameters_.finish_up_to(parameters_.size(), stream, schedule);
+  for (size_t i = bottom_.size(); i-- > 1;)
+    backward_through_relu(bottom_[i], bottom_[i - 1], stream);
 }
 
 void DenseNet::backward_through_relu(const Layer& layer, const Layer& before,
@@ -213,6 +257,7 @@ void DenseNet::set_weight_gradient(const Layer& layer, const cuda::Stream& strea
 }
 
 void DenseNet::finish_weight_after_main(const Layer& layer, Schedule& schedule) {
+  if (fused_update_) return;
   schedule.weight_gradients().wait_for(schedule.main());
   finish_weight(layer, schedule);
 }

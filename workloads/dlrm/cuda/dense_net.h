@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "workloads/common/cuda/gemm.h"
 #include "workloads/dlrm/cuda/dense_parameters.h"
 #include "workloads/dlrm/cuda/kernels/column_sums.h"
-#include "workloads/dlrm/cuda/kernels/elementwise.h"
+#include "workloads/dlrm/cuda/kernels/fused_product.h"
+#include "workloads/dlrm/cuda/kernels/fused_update.h"
 #include "workloads/dlrm/cuda/kernels/head.h"
 #include "workloads/dlrm/cuda/schedule.h"
 
@@ -18,8 +20,9 @@ enum class Kernels { kTuned, kPortable };
 /// the order of their declaration.
 class DenseNet {
  public:
-  DenseNet(const ModelSpec& spec, int batch, Kernels kernels, DenseParameters& parameters,
-           double* loss);
+  /// All of `ranks` must construct it together, and must run their first steps together.
+  DenseNet(const ModelSpec& spec, int batch, Kernels kernels, const Ranks& ranks,
+           DenseParameters& parameters, double* loss);
 
   /// The model's inputs. The caller fills in the features, the targets, and the tables' pooled
   /// vectors in x0.
@@ -56,6 +59,7 @@ class DenseNet {
 
   std::vector<Layer> make_mlp(const std::vector<Linear>& linears, cuda::Matrix input);
   void add_partial_sums();
+  void plan_fused_update();
   float* make_partials(int count, int columns, int64_t gradient);
   /// Allocates the partial sums of `layer`'s bias gradient. Their number depends on which kernel
   /// backpropagates through `next`.
@@ -69,13 +73,16 @@ class DenseNet {
   void backward_dot(const cuda::Stream& stream);
   void backward_cross(Schedule& schedule);
   void backward_into_cross(const Layer& layer, size_t before, const cuda::Stream& stream);
+  void backward_bottom(const cuda::Stream& stream);
   void set_weight_gradient(const Layer& layer, const cuda::Stream& stream);
   /// Enqueues the kernels that compute a large layer's weight gradient and update the weight. They
   /// run after the main stream's last use of that weight.
   void finish_weight_after_main(const Layer& layer, Schedule& schedule);
   void finish_weight(const Layer& layer, Schedule& schedule);
+  void finish_with_fused_update(Schedule& schedule);
 
   Kernels kernels_;
+  Occupancy occupancy_;
   DenseParameters& parameters_;
   int batch_;
   int dim_;
@@ -94,6 +101,9 @@ class DenseNet {
   Head head_{};
   std::vector<PartialSums> sums_;
   cuda::Buffer<PartialSums> sums_on_gpu_;
+  /// If this is present, all weights are updated together at the end of the step. Otherwise each
+  /// layer's gradient is computed, exchanged and applied during the backward pass.
+  std::optional<FusedUpdate> fused_update_;
 };
 
 }  // namespace mlbench::dlrm::gpu

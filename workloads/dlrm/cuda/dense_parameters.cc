@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "workloads/dlrm/cuda/kernels/optimizer.h"
 #include "workloads/dlrm/model/routing.h"
 
 namespace mlbench::dlrm::gpu {
@@ -47,6 +46,11 @@ cuda::Matrix DenseParameters::weight_gradient(const Linear& layer) const {
   return {gradient(layer.weight), cuda::Element::kFp32, layer.outputs, layer.inputs, layer.inputs};
 }
 
+DenseArrays DenseParameters::arrays() const {
+  return {weights_.data(), state_.data(), gradients_.data(), bf16_gradients_.data(),
+          bf16_weights_.data()};
+}
+
 Parameters DenseParameters::snapshot(const cuda::Stream& stream) const {
   exchange_.gather({weights_.data()}, stream);
   if (state_.size() > 0) exchange_.gather({state_.data()}, stream);
@@ -71,9 +75,7 @@ void DenseParameters::pack_gradients(int64_t begin, int64_t end, StreamHandle st
 }
 
 void DenseParameters::update(int64_t begin, int64_t end, StreamHandle stream) {
-  optimize({weights_.data(), state_.data(), gradients_.data(), bf16_gradients_.data(),
-            bf16_weights_.data()},
-           begin, end, rate(), loss_, stream);
+  optimize(arrays(), begin, end, rate(), loss_, stream);
 }
 
 }  // namespace mlbench::dlrm::gpu

@@ -2,6 +2,7 @@
 
 #include "workloads/common/cuda/matrix.h"
 #include "workloads/dlrm/backend.h"
+#include "workloads/dlrm/cuda/kernels/optimizer.h"
 #include "workloads/dlrm/exchange/gradients.h"
 
 namespace mlbench::dlrm::gpu {
@@ -28,6 +29,8 @@ class DenseParameters : private DenseOperations {
   void* operand(int64_t offset) const { return product_weights().at(offset); }
   cuda::Matrix weight(const Linear& layer) const;
   cuda::Matrix weight_gradient(const Linear& layer) const;
+  /// The arrays that the optimiser's kernels work on.
+  DenseArrays arrays() const;
 
   /// Sums the gradients before offset `end` over the ranks and applies them, in whole buckets. See
   /// GradientExchange::finish_up_to().

@@ -9,10 +9,15 @@ Embeddings::Embeddings(const BackendSettings& settings, const Groups& groups, in
     : tables_(tables),
       dense_(dense),
       dim_(settings.spec.dim),
+      local_batch_(local_batch),
+      record_words_(record_words(settings.spec.tables)),
       trains_(trains),
       replicated_values_(settings.plan.rows_of(kEveryRank) * dim_),
       local_(groups.alone() ? tables.group() : group_of(settings.spec, settings.plan, kEveryRank),
-             local_batch, dim_) {
+             local_batch, dim_),
+      requested_slots_(groups.alone() && tables.cache() != nullptr
+                           ? int64_t{local_batch} * local_.matrix().column_count
+                           : 0) {
   if (groups.alone()) return;
   // Each buffer set holds one batch's lookups. One set is in use while another is filled. With a
   // row cache, further sets hold the batches that wait for rows from the store.
@@ -30,8 +35,13 @@ void Embeddings::send_ahead(const Batch& batch, int buffer_set, bool training,
   if (sharded_) sharded_->send_ahead(batch, buffer_set, training, ahead);
 }
 
-void Embeddings::request_rows(int buffer_set, const cuda::Stream& main) const {
-  tables_.cache()->request(sharded_ ? sharded_->await(buffer_set, main) : local_.slots(), main);
+void Embeddings::request_rows(const Batch& batch, int buffer_set, const cuda::Stream& main) const {
+  RowCache& cache = *tables_.cache();
+  if (sharded_) return cache.request(sharded_->await(buffer_set, cache.stream()), main);
+  SlotMatrix matrix = local_.matrix();
+  matrix.slots = requested_slots_.data();
+  unpack_slots(batch, record_words_, local_batch_, matrix, cache.stream());
+  cache.request({matrix.slots, matrix.slots + requested_slots_.size()}, main);
 }
 
 void Embeddings::await(int buffer_set, const cuda::Stream& main) const {

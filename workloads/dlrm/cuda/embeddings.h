@@ -25,9 +25,8 @@ class Embeddings : private VectorOperations {
   SlotMatrix slot_matrix() const { return local_.matrix(); }
 
   void send_ahead(const Batch& batch, int buffer_set, bool training, const cuda::Stream& ahead);
-  /// Starts fetching a batch's rows into the row cache before its step. With only one rank, the row
-  /// indices come from the latest unpack(), so call this before unpacking another batch.
-  void request_rows(int buffer_set, const cuda::Stream& main) const;
+  /// Starts fetching a batch's rows into the row cache before its step.
+  void request_rows(const Batch& batch, int buffer_set, const cuda::Stream& main) const;
   /// Makes `main` wait until the batch's lookups and rows have arrived.
   void await(int buffer_set, const cuda::Stream& main) const;
 
@@ -64,10 +63,15 @@ class Embeddings : private VectorOperations {
   const Tables& tables_;
   const DenseParameters& dense_;
   int dim_;
+  int local_batch_;
+  int record_words_;
   bool trains_;
   int buffer_sets_ = 1;
   int64_t replicated_values_;
   LocalLookups local_;
+  /// The slots of the batch whose rows are being requested. Only a single rank with a row cache
+  /// needs this buffer.
+  cuda::Buffer<uint32_t> requested_slots_;
 
   // The members below are used only with several ranks.
   std::optional<ShardedLookups> sharded_;

@@ -13,6 +13,7 @@
 #include "workloads/common/cuda/random_values.h"
 #include "workloads/common/option_checks.h"
 #include "workloads/dlrm/cuda/kernels/fused_product.h"
+#include "workloads/dlrm/cuda/kernels/fused_update.h"
 #include "workloads/dlrm/cuda/kernels/head.h"
 #include "workloads/dlrm/cuda/kernels/initialize.h"
 #include "workloads/dlrm/cuda/kernels/optimizer.h"
@@ -25,6 +26,8 @@ namespace mlbench::dlrm::gpu {
 namespace {
 
 using cuda::Matrix;
+
+constexpr int kLaunches = 50;
 
 /// The least work that a kernel must do. Data that are read several times count once.
 struct Cost {
@@ -62,7 +65,7 @@ class KernelBenchmark {
       time_mlp_layer(layer, first ? Formula::kLastCrossGradient : Formula::kReluGradient);
     }
     time_head(layout.head);
-    time_optimizer(layout.size);
+    time_optimizer(layout);
   }
 
  private:
@@ -79,16 +82,20 @@ class KernelBenchmark {
 
   /// The mean time of `work`. It is replayed from a graph, which hides the host's launch overhead.
   double milliseconds(const std::function<void()>& work) const {
-    constexpr int kLaunches = 50;
     work();  // The first call may autotune cuBLASLt, which a graph cannot capture.
     const cuda::Graph graph(stream_, [&] {
       for (int i = 0; i < kLaunches; ++i) work();
     });
+    return milliseconds_per_launch([&] { graph.launch(stream_); });
+  }
+
+  /// Runs `launches` once to warm up, and times a second run. It must enqueue kLaunches kernels.
+  double milliseconds_per_launch(const std::function<void()>& launches) const {
     const cuda::Event start(cuda::Event::Use::kTiming);
     const cuda::Event stop(cuda::Event::Use::kTiming);
-    graph.launch(stream_);
+    launches();
     cuda::check(cudaEventRecord(start, stream_));
-    graph.launch(stream_);
+    launches();
     cuda::check(cudaEventRecord(stop, stream_));
     return stop.milliseconds_since(start) / kLaunches;
   }
@@ -104,8 +111,10 @@ class KernelBenchmark {
     constexpr int64_t kCopyBytes = int64_t{1} << 30;
     const auto* from = random_array<std::byte>(kCopyBytes);
     auto* to = random_array<std::byte>(kCopyBytes);
-    const double copy_ms = milliseconds([&] {
-      cuda::check(cudaMemcpyAsync(to, from, kCopyBytes, cudaMemcpyDeviceToDevice, stream_));
+    // The copies are not put in a graph, where they would run on a copy engine, which is slower.
+    const double copy_ms = milliseconds_per_launch([&] {
+      for (int i = 0; i < kLaunches; ++i)
+        cuda::check(cudaMemcpyAsync(to, from, kCopyBytes, cudaMemcpyDeviceToDevice, stream_));
     });
     per_ms_.bytes = 2.0 * kCopyBytes / copy_ms;
     arrays_.clear();
@@ -182,7 +191,8 @@ class KernelBenchmark {
     Cost cost = product_cost(a, b);
     cost.bytes += (inputs + outputs) * bytes_of(product);
     if (can_fuse(a, b))
-      return report(name + ", fused", cost, [&] { fused_product(a, b, work, stream_); });
+      return report(name + ", fused", cost,
+                    [&] { fused_product(a, b, work, Occupancy::kWholeGpu, stream_); });
     report(name + ", two kernels", cost, [&] {
       gemm_.multiply(a, b, product, stream_);
       apply(work, product, stream_);
@@ -252,7 +262,8 @@ class KernelBenchmark {
            [&] { run_head(head, true, stream_); });
   }
 
-  void time_optimizer(int64_t size) {
+  void time_optimizer(const DenseLayout& layout) {
+    const int64_t size = layout.size;
     // The bytes for one parameter: read and write the weight (8) and its state (8), read the
     // gradient (4), and write the bf16 copy (2).
     constexpr double kBytesPerParameter = 8 + 8 + 4 + 2;
@@ -261,6 +272,22 @@ class KernelBenchmark {
                              nullptr, random_array<uint16_t>(size)};
     report("Update the dense layers", {kBytesPerParameter * size},
            [&] { optimize(arrays, 0, size, rate_.data(), loss_.data(), stream_); });
+    if (!FusedUpdate::is_available(Element::kBf16)) return;
+
+    // On one GPU, this kernel replaces that update and all the weight gradients above.
+    std::vector<FusedUpdate::Layer> layers;
+    Cost cost{(kBytesPerParameter - 4) * size};
+    for (const Linear* layer : layout.all()) {
+      if (layer == &layout.head) continue;
+      const Matrix gradient = random_matrix(batch_, layer->outputs);
+      const Matrix input = random_matrix(batch_, layer->inputs);
+      layers.push_back({gradient, input, layer->weight});
+      cost.bytes += product_cost(gradient.transpose(), input).bytes;
+      cost.flop += product_cost(gradient.transpose(), input).flop;
+    }
+    const FusedUpdate update(layers);
+    report("All weight gradients and update, fused", cost,
+           [&] { update.run(arrays, rate_.data(), loss_.data(), 1, stream_); });
   }
 
   ModelSpec spec_;

@@ -17,7 +17,6 @@ class LocalLookups {
   SlotMatrix matrix() const {
     return {slots_.data(), columns_.data(), static_cast<int>(columns_.size())};
   }
-  std::span<const uint32_t> slots() const { return {slots_.data(), slots_.data() + slots_.size()}; }
 
   void pool(const Rows& rows, const cuda::Matrix& x0, cudaStream_t stream) const;
   void sort(cudaStream_t stream) const;

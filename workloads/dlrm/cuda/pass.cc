@@ -17,7 +17,8 @@ Pass::Pass(const BackendSettings& settings, Kernels kernels, Model& model, int l
       words_(record_words(settings.spec.tables)),
       train_tables_(!settings.freeze_tables),
       embeddings_(settings, model.groups, local_batch, trains, model.tables, model.parameters),
-      net_(settings.spec, local_batch, kernels, model.parameters, model.loss.data()) {
+      net_(settings.spec, local_batch, kernels, model.groups.ranks, model.parameters,
+           model.loss.data()) {
   for (Upload& upload : uploads_) upload.records = cuda::Buffer<int32_t>(words_ * local_batch);
   std::vector<StepKind> kinds = {StepKind::kScoring};
   if (trains) kinds.insert(kinds.end(), {StepKind::kTraining, StepKind::kTimedTraining});
@@ -56,13 +57,7 @@ Pass::Step Pass::prepare(StepKind kind, Batch batch, float rate) {
   const Step step{kind, batch, rate, buffer_set, &upload.unpacked};
   embeddings_.send_ahead(batch, buffer_set, kind != StepKind::kScoring && train_tables_,
                          model_.ahead);
-  if (model_.tables.cache() != nullptr) {
-    // The row cache needs the batch's row indices now. With only one rank they come from unpacking,
-    // so the batch is unpacked here and again for its step. That costs under 1% of the step, and
-    // saves a second set of buffers.
-    if (model_.groups.alone()) unpack_batch(step);
-    embeddings_.request_rows(buffer_set, model_.main);
-  }
+  if (model_.tables.cache() != nullptr) embeddings_.request_rows(batch, buffer_set, model_.main);
   return step;
 }
 

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "workloads/dlrm/cuda/schedule.h"
+
 namespace mlbench::dlrm::gpu {
 
 RowCache::RowCache(const BackendSettings& settings, const ShardGroup& group, float* weights,
                    float* state, int64_t lookups)
-    : entries_(group.slots),
+    : stream_(Schedule::kAheadUrgency),
+      entries_(group.slots),
       holders_(settings.tiers->hot_rows),
       uses_(holders_.size()),
       mover_(settings, group, {weights, state}, std::min(lookups, holders_.size())) {
@@ -37,13 +40,14 @@ void RowCache::announce(Change change) {
   changed_.notify_all();
 }
 
-void RowCache::request(std::span<const uint32_t> slots, const cuda::Stream& stream) {
+void RowCache::request(std::span<const uint32_t> slots, const cuda::Stream& main) {
+  stream_.wait_for(main);
   const Request& request = request_at(requested_);
   const Directory directory{entries_.data(), holders_.data(), uses_.data(),
                             static_cast<uint32_t>(holders_.size()), hand_.data()};
   assign_positions(slots, static_cast<uint32_t>(ClockState::kFirstBatch + requested_), directory,
-                   request.move_lists, stream);
-  cuda::check(cudaEventRecord(request.assigned, stream));
+                   request.move_lists, stream_);
+  cuda::check(cudaEventRecord(request.assigned, stream_));
   announce([&] { ++requested_; });
 }
 

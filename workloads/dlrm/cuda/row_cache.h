@@ -13,8 +13,8 @@ namespace mlbench::dlrm::gpu {
 /// Caches recently used table rows on the GPU, and evicts the others to the embedding store. See
 /// model/hot_rows.h.
 ///
-/// Between two steps, a kernel decides which rows move. A host thread then moves them while later
-/// steps run. The thread handles batches in order, so an evicted row reaches the store before any
+/// While earlier steps run, a kernel decides which rows a batch needs moved, and a host thread then
+/// moves them. The thread handles batches in order, so an evicted row reaches the store before any
 /// batch asks for it again.
 class RowCache {
  public:
@@ -25,10 +25,12 @@ class RowCache {
 
   const uint32_t* positions() const { return entries_.data(); }
 
+  /// The stream on which the cache reads a request's slots.
+  const cuda::Stream& stream() const { return stream_; }
   /// Starts fetching a batch's rows. `slots` holds their indices on this rank, and must be filled
-  /// by work already queued on `stream`, which is the stream that runs all steps. At most
-  /// kBatchesAhead earlier requests may still be waiting for await().
-  void request(std::span<const uint32_t> slots, const cuda::Stream& stream);
+  /// by work already queued on stream(). The steps that are now queued on `main` finish before any
+  /// row is evicted. At most kBatchesAhead earlier requests may still be waiting for await().
+  void request(std::span<const uint32_t> slots, const cuda::Stream& main);
   /// Makes `stream` wait until the oldest request's rows have arrived. Rethrows the store's errors.
   void await(const cuda::Stream& stream);
 
@@ -52,6 +54,7 @@ class RowCache {
   template <typename Change>
   void announce(Change change);
 
+  cuda::Stream stream_;
   cuda::Buffer<uint32_t> entries_;
   cuda::Buffer<uint32_t> holders_;
   cuda::Buffer<ClockState> uses_;

@@ -53,9 +53,9 @@ class Schedule : public Timeline {
   cuda::Stream across_nodes_{kHighestUrgency};
   cuda::Stream bottom_mlp_{4};
   cuda::Stream weight_gradients_{2};
-  /// The low-priority stream for sorting lookups and updating tables. Overlapping this work with
-  /// the dense layers saves little time: cuBLASLt's kernels leave no registers on an SM for another
-  /// kernel, and an H100 already runs at its power limit without the overlap.
+  /// The low-priority stream for sorting lookups and updating tables. Its kernels get only the
+  /// multiprocessors that the matrix products leave, because a product takes all of one's
+  /// registers.
   cuda::Stream tables_{1};
   cuda::Stream optimizer_{0};
   cuda::Event progress_;

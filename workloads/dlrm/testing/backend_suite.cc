@@ -68,6 +68,14 @@ TEST_P(BackendSuite, StepsMatchAtFullWidth) {
   expect_steps_match_the_reference(GetParam(), kWide, 150);
 }
 
+/// With this many tables, one Hopper GPU updates all the weights in one fused kernel.
+TEST_P(BackendSuite, StepsMatchWithAsManyTablesAsMlperf) {
+  ModelSpec spec = kWide;
+  spec.tables.assign(26, {30, 2});
+  spec.cross_rank = 8;
+  expect_steps_match_the_reference(GetParam(), spec, 70);
+}
+
 TEST_P(BackendSuite, DotProductsAndSgdMatchTheReference) {
   expect_steps_match_the_reference(GetParam(), like_sok(kMixed.tables, 16), 203);
 }

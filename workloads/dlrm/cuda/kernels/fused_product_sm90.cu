@@ -8,16 +8,13 @@
 // Up to an inner size of 512, the strip's part of b stays in shared memory, which halves the
 // traffic from L2.
 
-#include <cudaTypedefs.h>
-
 #include <algorithm>
-#include <stdexcept>
-#include <string>
 
 #include "workloads/common/cuda/device.h"
 #include "workloads/dlrm/cuda/kernels/formulas.cuh"
 #include "workloads/dlrm/cuda/kernels/fused_product.h"
 #include "workloads/dlrm/cuda/kernels/hopper.cuh"
+#include "workloads/dlrm/cuda/kernels/hopper_launch.h"
 
 namespace mlbench::dlrm::gpu {
 namespace {
@@ -33,6 +30,8 @@ constexpr int kRoleWarps = kRoleThreads / 32;
 /// The one thread that copies the operands gets a whole warpgroup of 128 threads, because only a
 /// whole warpgroup can give up registers to the others.
 constexpr int kThreads = 2 * kRoleThreads + 128;
+constexpr int kElementwiseRegisters = 128;
+constexpr int kCopyingRegisters = 32;
 
 struct Shared {
   bf16 a[kStages][kTile * kSlab];
@@ -167,7 +166,7 @@ template <typename F, bool kBAlongN>
 __global__ void __launch_bounds__(kThreads, 1)
     fused_product_kernel(const __grid_constant__ CUtensorMap a,
                          const __grid_constant__ CUtensorMap b,
-                         const __grid_constant__ Elementwise work, int slabs) {
+                         const __grid_constant__ Elementwise work, int slabs, int band_height) {
   extern __shared__ __align__(1024) std::byte memory[];
   Shared& shared = *reinterpret_cast<Shared*>(memory);
   if (threadIdx.x == 0) {
@@ -178,56 +177,43 @@ __global__ void __launch_bounds__(kThreads, 1)
   }
   __syncthreads();
 
-  const unsigned all = work.outputs[0].rows;
-  const Rows rows{static_cast<int>(all * blockIdx.y / gridDim.y),
-                  static_cast<int>(all * (blockIdx.y + 1) / gridDim.y)};
+  const int first_row = blockIdx.y * band_height;
+  const Rows rows{first_row, min(first_row + band_height, work.outputs[0].rows)};
   // The shuffle tells the compiler that this value is uniform across the warp.
   const int warpgroup = __shfl_sync(~0U, threadIdx.x / 128, 0);
   if (warpgroup < 2) {
     multiply_tiles<kBAlongN>(shared, warpgroup, rows, slabs);
   } else if (warpgroup < 4) {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 128;");
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kElementwiseRegisters));
     apply_formula<F>(shared, work, rows);
   } else {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 32;");
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kCopyingRegisters));
     if (threadIdx.x % 128 == 0) copy_operands<kBAlongN>(shared, a, b, rows, slabs);
   }
 }
 
-/// The tensor map for TMA copies of `box_rows` x 64 elements.
-CUtensorMap tensor_of(const cuda::Matrix& matrix, unsigned box_rows) {
-  // The function is looked up at run time. Linking to the driver would stop the program from
-  // starting on hosts without one.
-  void* function = nullptr;
-#if CUDART_VERSION >= 12050
-  cuda::check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
-                                               cudaEnableDefault));
-#else
-  cuda::check(cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &function, cudaEnableDefault));
-#endif
-  const cuuint64_t sizes[] = {static_cast<cuuint64_t>(matrix.columns),
-                              static_cast<cuuint64_t>(matrix.rows)};
-  const cuuint64_t row_bytes = matrix.stride * sizeof(bf16);
-  const cuuint32_t box[] = {64, box_rows};
-  const cuuint32_t steps[] = {1, 1};
-  CUtensorMap tensor;
-  const CUresult result = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function)(
-      &tensor, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 2, matrix.data, sizes, &row_bytes, box, steps,
-      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  cuda::check(result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue);
-  return tensor;
-}
+/// How a result's rows are divided into bands. Each strip has one block for each band.
+struct Bands {
+  int height;
+  int count;
+};
 
-/// Throws unless each thread starts with at least 96 registers. setmaxnreg raises the eight warps
-/// that do the element-wise work to 128 registers per thread, and lowers the four copying warps to
-/// 32. With fewer than 96 at the start, too few are freed and setmaxnreg would wait for ever.
-void require_registers(int registers) {
-  constexpr int kLeastRegisters = (2 * 128 + 32) / 3;
-  if (registers >= kLeastRegisters) return;
-  throw std::runtime_error(
-      "the fused kernel was compiled with only " + std::to_string(registers) +
-      " registers per thread; build without a register limit, or set portable_kernels to true");
+/// With equal bands, some multiprocessors get no block: MLPerf's 27 strips use 108 of an H100's
+/// 132. If the kernel has the GPU to itself, those take one more band. That band is short, because
+/// its blocks outnumber them and must take turns.
+Bands bands_of(const cuda::Matrix& result, Occupancy occupancy) {
+  const int strips = result.columns / kTile;
+  const int multiprocessors = cuda::multiprocessor_count();
+  const int tiles = blocks_for(result.rows, kTile);
+  const int equal = std::clamp(multiprocessors / strips, 1, tiles);
+  int height = blocks_for(result.rows, equal);
+  if (const int spare = multiprocessors - equal * strips;
+      occupancy == Occupancy::kWholeGpu && spare > 0) {
+    const int turns = blocks_for(strips, spare);
+    const int tiles_per_band = blocks_for(tiles * turns, equal * turns + 1);
+    if (tiles_per_band * kTile < height) height = tiles_per_band * kTile;
+  }
+  return {height, static_cast<int>(blocks_for(result.rows, height))};
 }
 
 }  // namespace
@@ -238,24 +224,22 @@ bool can_fuse(const cuda::Matrix& a, const cuda::Matrix& b) {
          a.columns % kSlab == 0 && columns % kTile == 0;
 }
 
-int fused_partial_count(const cuda::Matrix& result) {
-  const int blocks_per_strip = cuda::multiprocessor_count() / (result.columns / kTile);
-  return std::clamp<int>(blocks_per_strip, 1, blocks_for(result.rows, kTile));
+int fused_partial_count(const cuda::Matrix& result, Occupancy occupancy) {
+  return bands_of(result, occupancy).count;
 }
 
 void fused_product(const cuda::Matrix& a, const cuda::Matrix& b, const Elementwise& work,
-                   cudaStream_t stream) {
-  const dim3 grid(work.outputs[0].columns / kTile, fused_partial_count(work.outputs[0]));
+                   Occupancy occupancy, cudaStream_t stream) {
+  const Bands bands = bands_of(work.outputs[0], occupancy);
+  const dim3 grid(work.outputs[0].columns / kTile, bands.count);
   with_formula(work.formula, [&]<typename F>(F) {
     const auto kernel =
         b.transposed ? fused_product_kernel<F, false> : fused_product_kernel<F, true>;
-    cudaFuncAttributes attributes{};
-    cuda::check(cudaFuncGetAttributes(&attributes, kernel));
-    require_registers(attributes.numRegs);
-    cuda::check(
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)));
-    kernel<<<grid, kThreads, sizeof(Shared), stream>>>(tensor_of(a, kTile), tensor_of(b, 64), work,
-                                                       a.columns / kSlab);
+    hopper::prepare_kernel(reinterpret_cast<const void*>(kernel),
+                           (2 * kElementwiseRegisters + kCopyingRegisters) / 3, sizeof(Shared));
+    kernel<<<grid, kThreads, sizeof(Shared), stream>>>(hopper::tensor_map_of(a, kTile),
+                                                       hopper::tensor_map_of(b, 64), work,
+                                                       a.columns / kSlab, bands.height);
     cuda::check(cudaGetLastError());
   });
 }

@@ -49,7 +49,8 @@ class FusedProduct : public testing::TestWithParam<Shape> {
   /// Multiplies `a` by `b` and applies the element-wise formula of `work` to the product. Returns
   /// the formula's two outputs, followed by the column sums of the first.
   std::vector<float> results(const Matrix& a, const Matrix& b, Elementwise work, bool fused) {
-    const int count = (fused ? fused_partial_count : partial_count)(work.inputs[0]);
+    const int count =
+        fused ? fused_partial_count(work.inputs[0], occupancy_) : partial_count(work.inputs[0]);
     const int columns = GetParam().columns;
     const cuda::Buffer<float> partials(int64_t{count} * columns);
     const cuda::Buffer<uint16_t> outputs(int64_t{3} * a.rows * columns);
@@ -61,7 +62,7 @@ class FusedProduct : public testing::TestWithParam<Shape> {
     }
     work.partials = partials.data();
     if (fused) {
-      fused_product(a, b, work, nullptr);
+      fused_product(a, b, work, occupancy_, nullptr);
     } else {
       cuda::Gemm().multiply(a, b, product, nullptr);
       apply(work, product, nullptr);
@@ -78,6 +79,7 @@ class FusedProduct : public testing::TestWithParam<Shape> {
     return values;
   }
 
+  Occupancy occupancy_ = Occupancy::kWholeGpu;
   std::minstd_rand generator_{1};
   std::deque<cuda::Buffer<uint16_t>> buffers_;
 };
@@ -98,8 +100,13 @@ TEST_P(FusedProduct, GivesWhatThePortableKernelsGive) {
          {Formula::kFirstCross, Formula::kNextCross, Formula::kLastCrossGradient,
           Formula::kEarlierCrossGradient, Formula::kReluGradient}) {
       work.formula = formula;
-      EXPECT_TRUE(results(a, b, work, true) == results(a, b, work, false))
-          << "formula " << static_cast<int>(formula) << ", transposed " << b.transposed;
+      const std::vector<float> expected = results(a, b, work, false);
+      for (const Occupancy occupancy : {Occupancy::kWholeGpu, Occupancy::kBesideCollectives}) {
+        occupancy_ = occupancy;
+        EXPECT_TRUE(results(a, b, work, true) == expected)
+            << "formula " << static_cast<int>(formula) << ", transposed " << b.transposed
+            << ", occupancy " << static_cast<int>(occupancy);
+      }
     }
   }
 }
@@ -113,7 +120,7 @@ TEST_P(FusedProduct, TheGradientIsRightWhereX0IsZero) {
   const Matrix x0 = random_matrix(rows, columns);
   const Matrix x = random_matrix(rows, columns);
   const cuda::Buffer<float> bias(columns);
-  fused_product(a, b, {Formula::kFirstCross, {x0}, {x}, bias.data()}, nullptr);
+  fused_product(a, b, {Formula::kFirstCross, {x0}, {x}, bias.data()}, occupancy_, nullptr);
   const std::vector<float> actual = results(a, b, {Formula::kLastCrossGradient, {x0, x}}, true);
   const Matrix ones = filled_matrix(rows, columns, [] { return 1.0F; });
   const std::vector<float> products = results(a, b, {Formula::kReluGradient, {ones}}, true);
@@ -127,10 +134,11 @@ TEST_P(FusedProduct, TheGradientIsRightWhereX0IsZero) {
 }
 
 // The shapes cover one row, a partial tile, and several tiles per block with b either kept in
-// shared memory or reloaded for each tile.
+// shared memory or reloaded for each tile. With 1,056 rows, the last band is short.
 INSTANTIATE_TEST_SUITE_P(Shapes, FusedProduct,
                          testing::Values(Shape{1, 64, 128}, Shape{130, 192, 256},
-                                         Shape{1203, 512, 3456}, Shape{600, 1024, 3456}),
+                                         Shape{1056, 512, 3456}, Shape{1203, 512, 3456},
+                                         Shape{600, 1024, 3456}),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -24,6 +24,15 @@ class Barrier {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory");
   }
 
+  /// Arrives at the barrier that block number `block` of this cluster has at the same address.
+  __device__ void arrive_in_block(unsigned block) {
+    asm volatile(
+        "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+        "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(address()),
+        "r"(block)
+        : "memory");
+  }
+
   /// Arrives, and keeps the phase open until asynchronous copies have delivered this many bytes.
   __device__ void arrive_expecting(int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()),
@@ -59,6 +68,23 @@ __device__ inline void copy_box(void* target, const CUtensorMap& tensor, int row
       : "memory");
 }
 
+/// Like copy_box(), but delivers the box to both blocks of a cluster of two, and signals `done` in
+/// each of them.
+__device__ inline void copy_box_to_pair(void* target, const CUtensorMap& tensor, int row,
+                                        int column, Barrier& done) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(target)),
+      "l"(&tensor), "r"(column), "r"(row), "r"(done.address()), "h"(uint16_t{0b11})
+      : "memory");
+}
+
+/// Waits for all threads of all blocks in the cluster.
+__device__ inline void synchronize_cluster() {
+  __syncwarp();
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
 /// The wgmma descriptor of a matrix of 16-bit values in shared memory. Its rows are 128 bytes long,
 /// and are swizzled in groups of eight.
 class Operand {
@@ -83,10 +109,16 @@ class Operand {
 ///   row    = 16 * warp + lane / 4 + 8 * (i / 2)
 ///   column = 8 * j + 2 * (lane % 4) + i % 2
 using Accumulator = float[64];
+/// A warpgroup's 64 x 256 sums, laid out in the same way.
+using WideAccumulator = float[128];
 
 #define MLBENCH_EIGHT_SUMS(at)                                                                    \
   "+f"(sums[at]), "+f"(sums[at + 1]), "+f"(sums[at + 2]), "+f"(sums[at + 3]), "+f"(sums[at + 4]), \
       "+f"(sums[at + 5]), "+f"(sums[at + 6]), "+f"(sums[at + 7])
+#define MLBENCH_64_SUMS(at)                                                                  \
+  MLBENCH_EIGHT_SUMS(at), MLBENCH_EIGHT_SUMS(at + 8), MLBENCH_EIGHT_SUMS(at + 16),           \
+      MLBENCH_EIGHT_SUMS(at + 24), MLBENCH_EIGHT_SUMS(at + 32), MLBENCH_EIGHT_SUMS(at + 40), \
+      MLBENCH_EIGHT_SUMS(at + 48), MLBENCH_EIGHT_SUMS(at + 56)
 
 /// Starts an asynchronous matrix product over 16 values of the inner dimension: `sums = a * b`, or
 /// with `accumulate`, `sums += a * b`.
@@ -100,12 +132,28 @@ __device__ void multiply(Accumulator& sums, uint64_t a, uint64_t b, bool accumul
       "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "
       "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63 "
       "}, %64, %65, p, 1, 1, 0, %67; }"
-      : MLBENCH_EIGHT_SUMS(0), MLBENCH_EIGHT_SUMS(8), MLBENCH_EIGHT_SUMS(16),
-        MLBENCH_EIGHT_SUMS(24), MLBENCH_EIGHT_SUMS(32), MLBENCH_EIGHT_SUMS(40),
-        MLBENCH_EIGHT_SUMS(48), MLBENCH_EIGHT_SUMS(56)
+      : MLBENCH_64_SUMS(0)
       : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)), "n"(kBAlongN ? 1 : 0));
 }
 
+/// Starts `sums += transpose(a) * b` over 16 rows of `a` and `b`.
+__device__ inline void add_transposed_product(WideAccumulator& sums, uint64_t a, uint64_t b) {
+  asm volatile(
+      "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16 {"
+      "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
+      "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "
+      "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "
+      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, "
+      "%70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, "
+      "%87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, "
+      "%104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, "
+      "%118, %119, %120, %121, %122, %123, %124, %125, %126, %127 "
+      "}, %128, %129, 1, 1, 1, 1, 1;"
+      : MLBENCH_64_SUMS(0), MLBENCH_64_SUMS(64)
+      : "l"(a), "l"(b));
+}
+
+#undef MLBENCH_64_SUMS
 #undef MLBENCH_EIGHT_SUMS
 
 __device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
@@ -121,7 +169,8 @@ __device__ void await_products() {
 
 /// Keeps the compiler from moving reads of `sums` ahead of await_products(). Call it right after
 /// that wait.
-__device__ inline void settle(Accumulator& sums) {
+template <int kCount>
+__device__ void settle(float (&sums)[kCount]) {
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
 }

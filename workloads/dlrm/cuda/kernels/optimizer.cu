@@ -1,8 +1,4 @@
-#include <math_constants.h>
-
-#include "workloads/dlrm/cuda/kernels/adagrad.cuh"
-#include "workloads/dlrm/cuda/kernels/optimizer.h"
-#include "workloads/dlrm/cuda/kernels/vectors.cuh"
+#include "workloads/dlrm/cuda/kernels/dense_step.cuh"
 
 namespace mlbench::dlrm::gpu {
 namespace {
@@ -12,28 +8,8 @@ __global__ void optimize_kernel(DenseArrays arrays, const Gradient* all_gradient
                                 int64_t end, const float* rate, double* loss) {
   const int64_t at = begin + global_thread() * 4;
   if (at >= end) return;
-  const auto old_weights = load<4>(arrays.weights + at);
-  const auto old_state = kAdagrad ? load<4>(arrays.state + at) : Pack<float, 4>{};
-  const auto gradients = load<4>(all_gradients + at);
-  float weights[4];
-  float state[4];
-  bool finite = true;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    weights[i] = old_weights[i];
-    state[i] = old_state[i];
-    if (kAdagrad) {
-      adagrad_step(weights[i], state[i], gradients[i], *rate);
-    } else {
-      weights[i] -= *rate * gradients[i];
-    }
-    finite &= isfinite(weights[i]);
-  }
-  store(arrays.weights + at, weights);
-  if (kAdagrad) store(arrays.state + at, state);
-  if (arrays.bf16_weights != nullptr)
-    store(reinterpret_cast<bf16*>(arrays.bf16_weights) + at, weights);
-  if (!finite) atomicAdd(loss, CUDART_NAN);
+  FourParameters<kAdagrad>::read(arrays, at)
+      .update(arrays, at, load<4>(all_gradients + at), *rate, loss);
 }
 
 __global__ void narrow_kernel(const float* values, bf16* rounded, int64_t count) {

@@ -97,7 +97,7 @@ __global__ void sum_spans_kernel(SortedLookups lookups, const T* __restrict__ gr
 /// Adds one row's partial sums [span, end) from sum_spans_kernel() to `sum`, with two loads in
 /// flight.
 __device__ void add_spans(SliceSum& sum, const float* span_sums, int span, int end) {
-  const int block_spans = blockDim.y;
+  const int block_spans = kBlockThreads / blockDim.x;  // As in sum_spans_kernel().
   const auto take = [&] {
     if (span >= end) return Slice<float>();
     const Slice<float> slice(span_sums, span);
@@ -112,18 +112,33 @@ __device__ void add_spans(SliceSum& sum, const float* span_sums, int span, int e
   }
 }
 
+/// The sorted lookups [begin, end) of one row.
+struct Run {
+  int begin = 0;
+  int end = 0;
+};
+
 template <typename T, typename Use>
 __global__ void __launch_bounds__(kBlockThreads, 4)
     finish_runs_kernel(SortedLookups lookups, const T* __restrict__ gradients,
                        const float* __restrict__ span_sums, Use use) {
   const int runs = *lookups.run_count;
   const auto vector_at = [&](int i) { return int64_t{lookups.vectors[i]}; };
-  for (int run = row_of_thread(); run < runs; run += gridDim.x * blockDim.y) {
-    int begin = lookups.run_starts[run];
-    const int end = *(run + 1 < runs ? lookups.run_starts + run + 1 : lookups.count);
-    const uint32_t slot = lookups.slots[begin];
-    if (slot == kNoSlot) return;
+  const auto run_at = [&](int run) {
+    if (run >= runs) return Run();
+    return Run{lookups.run_starts[run],
+               *(run + 1 < runs ? lookups.run_starts + run + 1 : lookups.count)};
+  };
+  const auto slot_of = [&](Run run) { return run.end > 0 ? lookups.slots[run.begin] : kNoSlot; };
+
+  // Each run's bounds and slot are loaded while the run before it waits for its row.
+  int run = row_of_thread();
+  Run next = run_at(run);
+  for (uint32_t slot = slot_of(next); slot != kNoSlot;) {
+    auto [begin, end] = next;
+    next = run_at(run += gridDim.x * blockDim.y);
     const auto loaded = use.begin(slot);
+    slot = slot_of(next);
 
     SliceSum sum;
     const int first_span = (begin + kSpan - 1) / kSpan;
@@ -146,17 +161,18 @@ SparseUpdate::SparseUpdate(int64_t capacity, int64_t usual, int dim)
 template <typename Use>
 void SparseUpdate::run(const SortedLookups& lookups, const cuda::Matrix& gradients, Use use,
                        cudaStream_t stream) const {
-  // Only the GPU knows the number of distinct rows, so to size the grid, assume that each distinct
-  // row is looked up this many times. Real data repeat rows more often, so the grid usually covers
-  // all distinct rows in one pass.
-  constexpr int kLookupsPerRun = 3;
+  // Only the GPU knows the number of distinct rows, so the grid is sized by the lookups. With real
+  // data, each group of threads then takes about two rows.
+  constexpr int kLookupsPerGroup = 8;
   if (usual_ == 0) return;
   const dim3 block = row_block(dim_);
   with_element_type(gradients.element, [&]<typename T>(T) {
     const auto* vectors = static_cast<const T*>(gradients.data);
     sum_spans_kernel<<<blocks_for(usual_, block.y * kSpan), block, 0, stream>>>(lookups, vectors,
                                                                                 span_sums_.data());
-    finish_runs_kernel<<<blocks_for(usual_, block.y * kLookupsPerRun), block, 0, stream>>>(
+    // A block lasts as long as its longest run, so smaller blocks leave fewer threads idle.
+    const dim3 small(block.x, blocks_for(block.y, 2));
+    finish_runs_kernel<<<blocks_for(usual_, small.y * kLookupsPerGroup), small, 0, stream>>>(
         lookups, vectors, span_sums_.data(), use);
   });
 }

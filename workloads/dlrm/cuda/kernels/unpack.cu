@@ -10,16 +10,18 @@ namespace {
 
 constexpr int kSamplesPerBlock = 8;
 
-template <typename T>
-__global__ void unpack_kernel(Batch batch, int words, float rate, StepInputs inputs,
-                              SlotMatrix matrix) {
-  const auto& [features, targets, rate_on_gpu] = inputs;
-  if (global_thread() == 0) *rate_on_gpu = rate;
-  const int first = blockIdx.x * kSamplesPerBlock;
-  const auto word_of = [&](int sample, int word) {
-    return sample < batch.samples ? batch.records[int64_t{sample} * words + word] : 0;
-  };
+/// Reads one word of a record. The padding of a short batch reads as zeros.
+struct RecordWords {
+  Batch batch;
+  int words;
 
+  __device__ int32_t operator()(int sample, int word) const {
+    return sample < batch.samples ? batch.records[int64_t{sample} * words + word] : 0;
+  }
+};
+
+__device__ void store_slots(const RecordWords& word_of, int rows, const SlotMatrix& matrix) {
+  const int first = blockIdx.x * kSamplesPerBlock;
   for (int index = threadIdx.x; index < matrix.column_count; index += blockDim.x) {
     ShardKeys column = matrix.columns[index];
     // The tables that are looked up locally are never split among ranks, so the modulus is always
@@ -31,12 +33,26 @@ __global__ void unpack_kernel(Batch batch, int words, float rate, StepInputs inp
 #pragma unroll
     for (int i = 0; i < kSamplesPerBlock; ++i) {
       const int64_t sample = first + i;
-      if (sample >= features.rows) break;
+      if (sample >= rows) break;
       matrix.slots[sample * matrix.column_count + index] =
-          sample < batch.samples ? column.slot_of(ids[i]) : kNoSlot;
+          sample < word_of.batch.samples ? column.slot_of(ids[i]) : kNoSlot;
     }
   }
+}
 
+__global__ void unpack_slots_kernel(RecordWords word_of, int rows, SlotMatrix matrix) {
+  store_slots(word_of, rows, matrix);
+}
+
+template <typename T>
+__global__ void unpack_kernel(RecordWords word_of, float rate, StepInputs inputs,
+                              SlotMatrix matrix) {
+  const auto& [features, targets, rate_on_gpu] = inputs;
+  if (global_thread() == 0) *rate_on_gpu = rate;
+  store_slots(word_of, features.rows, matrix);
+
+  const Batch& batch = word_of.batch;
+  const int first = blockIdx.x * kSamplesPerBlock;
   const int sample = first + threadIdx.x / kPaddedFeatures;
   const int feature = threadIdx.x % kPaddedFeatures;
   if (sample >= min(first + kSamplesPerBlock, features.rows)) return;
@@ -56,8 +72,15 @@ void unpack(const Batch& batch, int record_words, float rate, const StepInputs& 
   with_element_type(inputs.features.element, [&]<typename T>(T) {
     unpack_kernel<T>
         <<<blocks_for(inputs.features.rows, kSamplesPerBlock), kBlockThreads, 0, stream>>>(
-            batch, record_words, rate, inputs, slots);
+            {batch, record_words}, rate, inputs, slots);
   });
+}
+
+void unpack_slots(const Batch& batch, int record_words, int rows, const SlotMatrix& slots,
+                  cudaStream_t stream) {
+  unpack_slots_kernel<<<blocks_for(rows, kSamplesPerBlock), kBlockThreads, 0, stream>>>(
+      {batch, record_words}, rows, slots);
+  cuda::check(cudaGetLastError());
 }
 
 }  // namespace mlbench::dlrm::gpu

@@ -32,4 +32,8 @@ struct StepInputs {
 void unpack(const Batch& batch, int record_words, float rate, const StepInputs& inputs,
             const SlotMatrix& slots, cudaStream_t stream);
 
+/// Stores only the slots. `rows` is the number of samples that `slots` has room for.
+void unpack_slots(const Batch& batch, int record_words, int rows, const SlotMatrix& slots,
+                  cudaStream_t stream);
+
 }  // namespace mlbench::dlrm::gpu
