@@ -93,6 +93,16 @@ TEST(Peaks, ACheckSaysWhetherItIsCalibrated) {
   EXPECT_THAT(judge({attention})[0].detail, HasSubstr("not calibrated"));
 }
 
+TEST(Peaks, AHealthyH200PassesAndOneThatIsThirtyPercentSlowFails) {
+  for (const auto& [name, healthy] : {std::pair("gpu_matmul", 733), {"gpu_memory", 4259}}) {
+    Measurement measured = matmul(healthy, "NVIDIA H200");
+    measured.name = name;
+    EXPECT_FALSE(judge({measured})[0].failed()) << name;
+    measured.value *= 0.7;
+    EXPECT_TRUE(judge({measured})[0].failed()) << name;
+  }
+}
+
 TEST(Peaks, ALinkOfSeveralPortsHasTheirPeakAndTheMinimumOfOne) {
   const Measurement link{"mpi_bandwidth", 300,          "GB/s",
                          Better::kHigher, {"n1", "n2"}, "InfiniBand 400 Gb/s x8"};
