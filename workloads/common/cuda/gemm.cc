@@ -187,7 +187,8 @@ class Gemm::Plans {
       return algorithms.front();
 
     // If a product accumulates into its result, tuning would corrupt that result, so it writes to a
-    // spare buffer. A rank that is short of memory for its buffers times nothing.
+    // spare buffer. A rank without memory for these buffers skips the timing. If all ranks skip it,
+    // the first candidate wins.
     const auto spare_bytes = accumulates ? std::ssize(result.bytes()) : 0;
     const auto a_bytes = on_random_values ? std::ssize(a.bytes()) : 0;
     const auto b_bytes = on_random_values ? std::ssize(b.bytes()) : 0;

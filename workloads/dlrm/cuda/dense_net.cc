@@ -45,7 +45,7 @@ DenseNet::DenseNet(const ModelSpec& spec, int batch, Kernels kernels, const Rank
       FusedUpdate::is_available(parameters.element()))
     plan_fused_update();
 
-  // The first step is empty, so its operands are mostly zeros.
+  // Products are tuned during a first step that has no samples, so its operands are mostly zeros.
   gemm_.tune_on_random_values();
   gemm_.tune_together(ranks);
 }
@@ -202,8 +202,8 @@ void DenseNet::finish_step(Schedule& schedule) {
 }
 
 void DenseNet::finish_with_fused_update(Schedule& schedule) {
-  // The tables' update runs at the same time. It is limited by memory bandwidth, so it needs only
-  // the multiprocessors that this share leaves to it.
+  // In a normal step, the tables' update runs at the same time. It is limited by memory bandwidth,
+  // so it needs only the multiprocessors that this share leaves to it.
   constexpr double kShareOfGpu = 0.8;
   const cuda::Stream& stream = schedule.bottom_mlp();
   backward_bottom(stream);

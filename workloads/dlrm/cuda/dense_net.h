@@ -76,7 +76,7 @@ class DenseNet {
   void backward_bottom(const cuda::Stream& stream);
   void set_weight_gradient(const Layer& layer, const cuda::Stream& stream);
   /// Enqueues the kernels that compute a large layer's weight gradient and update the weight. They
-  /// run after the main stream's last use of that weight.
+  /// run after the main stream's last use of that weight. With `fused_update_`, this does nothing.
   void finish_weight_after_main(const Layer& layer, Schedule& schedule);
   void finish_weight(const Layer& layer, Schedule& schedule);
   void finish_with_fused_update(Schedule& schedule);

@@ -41,6 +41,8 @@ void RowCache::announce(Change change) {
 }
 
 void RowCache::request(std::span<const uint32_t> slots, const cuda::Stream& main) {
+  // Later steps may run while the positions are assigned. That is safe because their rows are
+  // pinned, so their entries in the directory do not change.
   stream_.wait_for(main);
   const Request& request = request_at(requested_);
   const Directory directory{entries_.data(), holders_.data(), uses_.data(),

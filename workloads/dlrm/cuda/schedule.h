@@ -53,9 +53,8 @@ class Schedule : public Timeline {
   cuda::Stream across_nodes_{kHighestUrgency};
   cuda::Stream bottom_mlp_{4};
   cuda::Stream weight_gradients_{2};
-  /// The low-priority stream for sorting lookups and updating tables. Its kernels get only the
-  /// multiprocessors that the matrix products leave, because a product takes all of one's
-  /// registers.
+  /// The low-priority stream for sorting lookups and updating tables. A matrix product uses all the
+  /// registers of each multiprocessor that it runs on, so these kernels get only the others.
   cuda::Stream tables_{1};
   cuda::Stream optimizer_{0};
   cuda::Event progress_;

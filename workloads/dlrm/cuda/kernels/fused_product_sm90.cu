@@ -199,8 +199,8 @@ struct Bands {
 };
 
 /// With equal bands, some multiprocessors get no block: MLPerf's 27 strips use 108 of an H100's
-/// 132. If the kernel has the GPU to itself, those take one more band. That band is short, because
-/// its blocks outnumber them and must take turns.
+/// 132. If the kernel has the GPU to itself, the 24 spare multiprocessors get an extra band. Its 27
+/// blocks need two turns on them, so that band is at most half as tall as the others.
 Bands bands_of(const cuda::Matrix& result, Occupancy occupancy) {
   const int strips = result.columns / kTile;
   const int multiprocessors = cuda::multiprocessor_count();

@@ -22,8 +22,8 @@ using Tile = FusedUpdate::Tile;
 
 constexpr int kTileSide = 256;
 constexpr int kBlockRows = kTileSide / 2;
-constexpr int kSlab = 64;  ///< The number of samples that are copied at once.
-constexpr int kBox = 64 * kSlab;
+constexpr int kSlab = 64;         ///< The number of samples that are copied at once.
+constexpr int kBox = 64 * kSlab;  ///< The number of elements in one TMA copy.
 constexpr int kStages = 4;
 constexpr int kWarps = 8;
 /// The one thread that copies the operands gets a whole warpgroup, which gives its registers to the
@@ -101,7 +101,8 @@ class WarpWeights {
       const int right = part % 2;
       const int row = row_ + lower * kPieceRows;
       const int column = column_ + right * kPieceColumns + lane() * 4;
-      // A layer's sizes are multiples of eight, so a piece's rows are all inside or all outside.
+      // A layer's sizes are multiples of eight, so a piece's rows are all inside or all outside. A
+      // lane that is outside reads the weight's first values, and stores nothing.
       const bool inside = row < rows_ && column < columns_;
       const int64_t first = weight_ + (inside ? int64_t{row} * columns_ + column : 0);
       FourParameters<kAdagrad> parameters[kPieceRows];
@@ -226,7 +227,7 @@ void FusedUpdate::run(const DenseArrays& arrays, const float* rate, double* loss
                       cudaStream_t stream) const {
   const auto tiles = static_cast<int>(tiles_.size());
   const int most_pairs = std::max(1, static_cast<int>(share * cuda::multiprocessor_count() / 2));
-  // Use the fewest pairs that need no more turns than `most_pairs` would.
+  // A pair updates one tile in each round. Use the fewest pairs that need no extra round.
   const unsigned pairs = blocks_for(tiles, blocks_for(tiles, most_pairs));
   const auto kernel =
       arrays.state != nullptr ? fused_update_kernel<true> : fused_update_kernel<false>;

@@ -6,8 +6,8 @@
 
 namespace mlbench::dlrm::gpu::hopper {
 
-/// Describes a bf16 matrix to Hopper's copy engine (TMA), which then copies boxes of `box_rows` x
-/// 64 elements in the swizzled layout that hopper::Operand expects.
+/// Describes a bf16 matrix to Hopper's tensor memory accelerator (TMA), which then copies boxes of
+/// `box_rows` x 64 elements in the swizzled layout that hopper::Operand expects.
 CUtensorMap tensor_map_of(const cuda::Matrix& matrix, unsigned box_rows);
 
 /// Prepares a kernel that moves registers between its warps with setmaxnreg. It throws unless each

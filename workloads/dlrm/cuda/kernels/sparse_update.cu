@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4)
   };
   const auto slot_of = [&](Run run) { return run.end > 0 ? lookups.slots[run.begin] : kNoSlot; };
 
-  // Each run's bounds and slot are loaded while the run before it waits for its row.
+  // The next run's bounds and slot are loaded while the current row's weights load.
   int run = row_of_thread();
   Run next = run_at(run);
   for (uint32_t slot = slot_of(next); slot != kNoSlot;) {
@@ -170,7 +170,7 @@ void SparseUpdate::run(const SortedLookups& lookups, const cuda::Matrix& gradien
     const auto* vectors = static_cast<const T*>(gradients.data);
     sum_spans_kernel<<<blocks_for(usual_, block.y * kSpan), block, 0, stream>>>(lookups, vectors,
                                                                                 span_sums_.data());
-    // A block lasts as long as its longest run, so smaller blocks leave fewer threads idle.
+    // A block waits for its row with the most lookups, so smaller blocks leave fewer threads idle.
     const dim3 small(block.x, blocks_for(block.y, 2));
     finish_runs_kernel<<<blocks_for(usual_, small.y * kLookupsPerGroup), small, 0, stream>>>(
         lookups, vectors, span_sums_.data(), use);
