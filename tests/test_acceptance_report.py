@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 import sqlite3
 
 import pytest
@@ -134,6 +135,63 @@ def test_the_verdict_says_what_was_not_tested_and_strict_fails_it(mlbench):
     assert [run["state"] for run in result["runs"]] == ["failed", "failed"]
     assert len(result["not_tested"]) == 2 and result["exclude"] == ""
     mlbench("submit", "suite.yaml", "--strict", "--set", "checks.may_skip=[disk, needs_*]")
+
+
+def test_a_suite_that_has_lost_a_run_has_no_verdict(mlbench):
+    mlbench.benchmark("echo done", name="good", checks={"require": {"end": "done"}})
+    mlbench.benchmark("false", name="bad")
+    (mlbench.folder / "suite.yaml").write_text("runs: [./good.yaml, ./bad.yaml]")
+    result = mlbench.json("submit", "suite.yaml", code=1)
+    good, bad = (run["id"] for run in result["runs"])
+    shutil.rmtree(mlbench.results / bad)
+    for command in ("status", "wait", "report"):
+        for name in ("latest", result["group"]):
+            assert "had 2 runs, but the results folder has only 1" in (
+                mlbench(command, name, code=2).stderr
+            )
+    assert mlbench.status(good)["state"] == "succeeded"
+
+
+def test_a_sweep_that_has_lost_a_run_is_reported_with_a_warning(mlbench):
+    runs = mlbench.json("submit", mlbench.benchmark("true"), "--sweep", "seed=1,2,3")["runs"]
+    shutil.rmtree(mlbench.results / runs[0]["id"])
+    assert "had 3 runs, but the results folder has only 2" in mlbench("report", "latest").stderr
+
+
+def test_a_trial_that_has_lost_its_checks_counts_as_not_tested(mlbench):
+    script = mlbench.benchmark("echo done", checks={"require": {"end": "done"}})
+    run = mlbench.submit(script, "--strict")
+    shutil.rmtree(mlbench.results / run["id"] / "checks")
+    result = mlbench.json("wait", "latest", code=1)
+    assert "file in checks/ is missing" in str(result["not_tested"])
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [("gpu_matmull", 2), ("cpu_matmul", 2), ("gpu_*", 0), ("nccl_all_to_all_bandwidth", 0)],
+)
+def test_a_share_of_the_peak_must_name_a_metric_that_has_a_peak(mlbench, name, code):
+    script = mlbench.benchmark("true", checks={"peaks": {"shares": {name: "90%"}}})
+    error = mlbench("submit", script, "--dry-run", code=code).stderr
+    assert ("matches no metric that has a peak rate" in error) == (code != 0)
+
+
+def test_submit_takes_the_exclude_option_that_a_verdict_suggests(mlbench):
+    script = mlbench.benchmark("true", launcher="slurm")
+    assert "--exclude=n[2-3]" in mlbench("submit", script, "--exclude=n[2-3]", "--dry-run").stdout
+
+
+def test_a_trainers_tokens_per_second_and_mfu_are_in_each_report(mlbench):
+    stats = line("tracked_stats", 2, {"tokens_per_second": 8472, "mfu": 0.58})
+    stop = line("run_stop", 3, None, status="success")
+    (mlbench.folder / "log").write_text(f"{line('run_start', 1, None)}\n{stats}\n{stop}\n")
+    mlbench.benchmark("cat log", checks={"require": {"end": "run_stop"}})
+    (mlbench.folder / "suite.yaml").write_text("runs: [./script.yaml, ./script.yaml]")
+    result = mlbench.json("submit", "suite.yaml")
+    assert "tokens_per_second" in mlbench("status", "latest").stdout
+    for name in (result["group"], result["runs"][0]["id"]):
+        text = mlbench("report", name).stdout
+        assert all(part in text for part in ("Tokens/s", "8,472", "MFU", "58%"))
 
 
 def test_an_option_that_the_format_cannot_show_is_refused(mlbench):

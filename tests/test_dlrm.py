@@ -105,7 +105,9 @@ def test_a_rehearsal_is_a_projection_that_follows_its_links(mlbench):
     job = {"params.simulate": "rehearsal", "params.simulated_nodes": 4, "ranks_per_node": 1}
     run = train(mlbench, TINY | job | {"params.network_gb_per_s": 0.01, "cpus_per_rank": 1})
     assert run["caveats"][0] == "a projection to 32 ranks over modelled links"
-    assert "time to train is the rehearsal's own" in mlbench("report", "latest").stdout
+    report = mlbench("report", "latest").stdout
+    assert "Projected time to train" in report
+    assert "time to train is the rehearsal's own" in report
     metrics = run["trials"][0]["metrics"]
     assert metrics["nvlink_bytes_per_step"] > metrics["network_bytes_per_step"] > 1e5
     assert metrics["step_ms"] > metrics["network_bytes_per_step"] / 0.01e9 * 1e3

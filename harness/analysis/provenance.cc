@@ -37,18 +37,6 @@ bool is_hardware(const std::string& name) {
   return contains(kKinds, name.substr(0, name.find('.')));
 }
 
-/// Moves the unit from a name such as "memory_bytes" to its value.
-std::pair<std::string, std::string> readable(const std::string& name, const std::string& value) {
-  const std::optional<double> number = parse_number(value);
-  const size_t cut = name.rfind('_');
-  if (!number || cut == name.npos) return {name, value};
-  const std::string_view unit = std::string_view(name).substr(cut + 1);
-  if (unit == "bytes") return {name.substr(0, cut), format_bytes(*number)};
-  if (unit == "hertz") return {name.substr(0, cut), quantity(*number / 1e6, "MHz")};
-  if (unit == "watts") return {name.substr(0, cut), figure(*number) + " W"};
-  return {name, value};
-}
-
 using NodesByValue = std::map<std::string, std::set<std::string>>;
 
 std::string summary_of(const NodesByValue& values) {
@@ -82,7 +70,7 @@ void add_facts(const std::vector<checks::Fact>& all, Provenance& provenance) {
   for (const checks::Fact& fact : all) {
     const std::string common = common_name(fact.name);
     if (common.empty() || fact.value.empty()) continue;
-    const auto [name, value] = readable(common, fact.value);
+    const auto [name, value] = readable_fact(common, fact.value);
     std::set<std::string>& nodes = facts[{is_hardware(common), name}][value];
     if (!fact.place.node.empty()) nodes.insert(fact.place.node);
   }
@@ -125,6 +113,18 @@ void add_system_description(const Path& file, Provenance& provenance) try {
 }
 
 }  // namespace
+
+std::pair<std::string, std::string> readable_fact(const std::string& name,
+                                                  const std::string& value) {
+  const std::optional<double> number = parse_number(value);
+  const size_t cut = name.rfind('_');
+  if (!number || cut == name.npos) return {name, value};
+  const std::string_view unit = std::string_view(name).substr(cut + 1);
+  if (unit == "bytes") return {name.substr(0, cut), format_bytes(*number)};
+  if (unit == "hertz") return {name.substr(0, cut), quantity(*number / 1e6, "MHz")};
+  if (unit == "watts") return {name.substr(0, cut), figure(*number) + " W"};
+  return {name, value};
+}
 
 Provenance provenance_of(const Run& run, const Hardware& hardware) {
   Provenance provenance{.is_foreign = run.is_foreign()};

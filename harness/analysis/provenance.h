@@ -26,6 +26,11 @@ struct Provenance {
       {"hardware", &Provenance::hardware}};
 };
 
+/// Returns a fact's name and value, with the unit moved from a name such as "memory_bytes" to the
+/// value.
+std::pair<std::string, std::string> readable_fact(const std::string& name,
+                                                  const std::string& value);
+
 /// Collects a run's provenance, with secrets hidden. A fact that varies between nodes or GPUs lists
 /// each value, and says where the rarer values occur. The run must be loaded with
 /// Detail::kTimelines.

@@ -17,9 +17,10 @@ constexpr FaultKind kStraggler{
     "straggler", kSlowness, "held the others up",
     "If the same rank is slow on other nodes, it has more than its share of the work. If not, look "
     "at its GPU, its CPU binding and what else runs on its node."};
-constexpr FaultKind kInputStall{"input_stall", kSlowness, "waited for input",
-                                "The data does not arrive fast enough. Stage it on local disks "
-                                "with data.stage_to, or give the readers more threads."};
+constexpr FaultKind kInputStall{
+    "input_stall", kSlowness, "waited for input",
+    "The data does not arrive fast enough. Give the readers more threads. If the data comes from "
+    "files, stage them on local disks with data.stage_to."};
 
 /// Waiting for input is a stall if it takes at least this fraction of a step.
 constexpr double kStall = 0.15;

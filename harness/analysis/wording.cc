@@ -44,7 +44,7 @@ std::string figure(double value) {
 }
 
 std::string quantity(double value, std::string_view unit) {
-  if (unit == "J" || unit == "W" || unit == "B" || unit == "B/s") {
+  if (unit == "J" || unit == "W" || unit == "B" || unit == "B/s" || unit == "Hz") {
     const auto [scaled, prefix] = with_prefix(value);
     return fmt::format("{} {}{}", four_digits(scaled), prefix, unit);
   }

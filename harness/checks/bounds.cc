@@ -120,6 +120,20 @@ void add_peaks(std::vector<Measurement>& measurements) {
   }
 }
 
+void validate_peak_shares(const Settings& settings) {
+  constexpr std::string_view kSection = "checks.peaks.shares";
+  for (const std::string& key : settings.keys_in(kSection)) {
+    const std::string glob = key.substr(kSection.size() + 1);
+    const Strings known = metrics_with_peaks();
+    const auto overlaps = [&](const std::string& name) {
+      return matches_any({glob}, name) || matches_any({name}, glob);
+    };
+    if (std::ranges::any_of(known, overlaps)) continue;
+    fail_at(settings.find(key)->origin, fmt::format("'{}' matches no metric that has a peak rate{}",
+                                                    glob, did_you_mean(glob, known)));
+  }
+}
+
 std::vector<Check> check_bounds(const std::vector<Metric>& metrics, const Rules& rules,
                                 Outcome if_absent) {
   std::vector<Check> checks;

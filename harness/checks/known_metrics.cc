@@ -61,12 +61,25 @@ MetricsFile read_metrics_file() {
   return file;
 }
 
+const MetricsFile& metrics_file() {
+  static const MetricsFile kFile = read_metrics_file();
+  return kFile;
+}
+
 }  // namespace
 
 const KnownMetric& known_metric(const std::string& name) {
-  static const MetricsFile kFile = read_metrics_file();
-  const std::optional<double> position = value_for(kFile.positions, name);
-  return position ? kFile.metrics[static_cast<size_t>(*position)] : kFile.metrics.back();
+  const MetricsFile& file = metrics_file();
+  const std::optional<double> position = value_for(file.positions, name);
+  return position ? file.metrics[static_cast<size_t>(*position)] : file.metrics.back();
+}
+
+Strings metrics_with_peaks() {
+  Strings names;
+  for (const auto& [name, position] : metrics_file().positions) {
+    if (!known_metric(name).peak_table.empty()) names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace mlbench::checks

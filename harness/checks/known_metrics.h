@@ -26,4 +26,7 @@ struct KnownMetric {
 /// InputError if the file is damaged.
 const KnownMetric& known_metric(const std::string& name);
 
+/// The names and globs in metrics.yaml of the metrics that have a peak rate.
+Strings metrics_with_peaks();
+
 }  // namespace mlbench::checks

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/index/references.h"
 #include "harness/index/results.h"
@@ -27,6 +28,24 @@ Results open_results(const CommonOptions& options) {
   return Results(folder, is_stray ? Database::Content::kCopy : Database::Content::kKeep);
 }
 
+/// Notices a group that has lost runs, for example in an incomplete copy. If the group has checks,
+/// this throws InputError, because a missing run could be one that failed. Otherwise it warns.
+void expect_whole_group(Results& folder, const std::vector<RunDirectory>& directories,
+                        const std::vector<Run>& runs) {
+  const Plan& plan = runs.front().plan;
+  std::set<int> positions;
+  for (const Run& run : runs) positions.insert(run.plan.position);
+  if (std::ssize(positions) >= plan.group_size) return;
+  const std::string problem = fmt::format("{} had {} runs, but the results folder has only {}",
+                                          plan.group, plan.group_size, positions.size());
+  const auto is_checked = [](const Run& run) { return run.has_checks || run.plan.checks_health; };
+  if (std::ranges::none_of(folder.read(directories, Detail::kLogs), is_checked))
+    return warn(printable(problem));
+  throw InputError(
+      "{}, so it has no verdict; restore the missing runs, or name one run, such as {}", problem,
+      runs.front().id());
+}
+
 }  // namespace
 
 bool CommonOptions::run_is_a_path() const {
@@ -41,7 +60,13 @@ Path CommonOptions::results_folder() const {
 
 std::vector<Run> CommonOptions::selected_runs(Detail detail) const {
   Results folder = open_results(*this);
-  if (!run_is_a_path()) return folder.read(folder.select(run), detail);
+  if (!run_is_a_path()) {
+    const std::vector<RunDirectory> directories = folder.select(run);
+    std::vector<Run> runs = folder.read(directories, detail);
+    const bool names_one_run = runs.size() == 1 && runs[0].id().starts_with(run);
+    if (!names_one_run) expect_whole_group(folder, directories, runs);
+    return runs;
+  }
   if (!RunDirectory(run).is_a_run()) {
     throw InputError("{} is not a run directory{}", run,
                      fs::exists(run) ? "; 'mlbench import' creates one from MLPerf logs" : "");

@@ -27,7 +27,7 @@ bool record_references(const Run& run, const Path& folder) {
       references.values[metric.label()] = metric.median();
   }
   if (references.values.empty()) {
-    fmt::print(stderr, "{} has no metrics.\n", run.id());
+    fmt::print(stderr, "{} has no figure that needs a reference.\n", run.id());
   } else {
     fmt::print("{}\n", write_references(folder, references, run.id()).string());
   }

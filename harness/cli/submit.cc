@@ -19,6 +19,7 @@ struct SubmitOptions : CommonOptions {
   std::string preset;
   std::string trials;
   std::string idle_time;
+  std::string exclude;
   std::string max_running;
   Strings assignments;
   Strings sweeps;
@@ -37,6 +38,7 @@ Selection selection_on(const std::string& system, const SubmitOptions& options) 
   shorthand("--preset", "preset", options.preset);
   shorthand("--nexp", "trials", options.trials);
   shorthand("--idle-time", "idle_time", options.idle_time);
+  shorthand("--exclude", "slurm.exclude", options.exclude);
   shorthand("--strict", "checks.strict", options.strict ? "true" : "");
   return selection;
 }
@@ -135,6 +137,7 @@ void add_submit(CommandLine& mlbench) {
                      "Let at most N of the jobs run at once");
   command.add_option("--nexp N", options.trials, "Run N trials");
   command.add_option("--idle-time SECONDS", options.idle_time, "Pause this long between trials");
+  command.add_option("--exclude NODES", options.exclude, "Keep Slurm jobs off these nodes");
   command.add_option("--tag TAG", options.tags,
                      "Add a tag by which to find the run later; may be repeated");
   command.add_flag("--dry-run", options.dry_run,

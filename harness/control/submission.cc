@@ -106,6 +106,7 @@ std::vector<Run> create_runs(std::vector<Plan> plans, const Path& results, bool 
       made.push_back(directory.path());
       plan.group = made[0].filename().string() + (plans.size() > 1 ? "_group" : "");
       plan.position = static_cast<int>(runs.size());
+      plan.group_size = static_cast<int>(plans.size());
       // Hold a group's jobs until Slurm has accepted all of them.
       const bool held = hold || (plans.size() > 1 && plan.launcher()->has_queue());
       Job job{.submission = initial_submission(held)};

@@ -100,6 +100,7 @@ struct Plan {
   int64_t submitted_ms = 0;
   Strings tags;
   int position = 0;     ///< The run's index in its group.
+  int group_size = 0;   ///< The number of runs in the group, or 0 if it was not recorded.
   Strings swept;        ///< "KEY=VALUE" for each key that varies in the group.
   int max_running = 0;  ///< How many of the group's jobs may run at once; 0 means any number.
   /// The job's environment, set only if a `config_script` was sourced. It is never stored.

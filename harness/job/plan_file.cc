@@ -16,6 +16,7 @@ Plan decode_plan(const Json& json, const Path& file) {
             .submitted_ms = json.at("submitted_ms"),
             .tags = json.at("tags"),
             .position = json.value("position", 0),
+            .group_size = json.value("group_size", 0),
             .swept = json.value("swept", Strings()),
             .max_running = json.value("max_running", 0)};
   Settings settings;
@@ -52,6 +53,7 @@ Json plan_json(const Plan& plan) {
           {"submitted_ms", plan.submitted_ms},
           {"tags", plan.tags},
           {"position", plan.position},
+          {"group_size", plan.group_size},
           {"swept", plan.swept},
           {"max_running", plan.max_running},
           {"settings", settings}};

@@ -1,5 +1,6 @@
 #include "harness/job/preflight.h"
 
+#include "harness/checks/bounds.h"
 #include "harness/config/combinations.h"
 #include "harness/job/distributed.h"
 #include "harness/job/staging.h"
@@ -130,6 +131,7 @@ void check_workload(const Plan& plan, const Path& run_directory, bool dry_run) {
 std::string run_preflight(const Plan& plan, const Path& run_directory, bool dry_run) {
   constexpr Seconds kTimeout(3600);
   plan.check_rules();  // Throws if a check has an invalid pattern.
+  checks::validate_peak_shares(plan.settings);
   if (const std::string reason = plan.reason_to_skip(); !reason.empty()) {
     return fmt::format("It will be skipped: {}.\n", reason);
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "harness/analysis/provenance.h"
 #include "harness/report/acceptance_sections.h"
 #include "launchers/hostlist.h"
 #include "support/printable.h"
@@ -30,7 +31,10 @@ void add_item(const std::string& item, const PlacesByValue& by_value, Grid& grid
   for (size_t i = 0; i < std::min(values.size(), kMostValues); ++i) {
     const bool is_usual = i == 0 && has_usual;
     if (!is_usual) grid.looks[{grid.rows.size(), 1}].tone = Tone::kWarning;
-    grid.rows.push_back({i == 0 ? shortened(item, 80) : "", shortened(values[i]->first, 120),
+    // Values that differ are shown exactly, since rounding could hide the difference.
+    const auto [name, value] = values.size() == 1 ? analysis::readable_fact(item, values[i]->first)
+                                                  : std::pair(item, values[i]->first);
+    grid.rows.push_back({i == 0 ? shortened(name, 80) : "", shortened(value, 120),
                          owners_of(values[i]->second, is_usual)});
   }
   if (values.size() > kMostValues) {

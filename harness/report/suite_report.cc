@@ -4,6 +4,7 @@
 
 #include "harness/analysis/wording.h"
 #include "harness/report/acceptance_sections.h"
+#include "harness/run/measured_figures.h"
 #include "support/printable.h"
 #include "support/units.h"
 
@@ -65,7 +66,7 @@ Strings check_lines(const Run& run) {
 
 Strings metric_lines(const Run& run) {
   constexpr size_t kMostMetrics = 40;  // Enough for the sdpa benchmark's full preset.
-  const std::vector<checks::Metric> metrics = checks::group_by_hardware(run.observed.metrics);
+  const std::vector<checks::Metric> metrics = checks::group_by_hardware(measurements_of(run));
   const bool has_peaks = std::ranges::any_of(
       metrics, [](const checks::Metric& metric) { return metric.peak.has_value(); });
   Grid table{{"Metric", ">Median", "Unit", ">Lowest", ">Highest", has_peaks ? ">Of peak" : ""}};

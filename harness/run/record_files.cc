@@ -77,7 +77,8 @@ Attempt decode_attempt(const Json& json) {
                   .finished_ms = json.at("finished_ms").get<std::optional<int64_t>>(),
                   .clock_offset_ms = json.at("clock_offset_ms"),
                   .clock_step_ms = json.value("clock_step_ms", int64_t{0}),
-                  .cut_short = json.value("cut_short", false)};
+                  .cut_short = json.value("cut_short", false),
+                  .has_checks_file = json.value("has_checks_file", false)};
   for (const Json& pause : json.value("pauses", Json::array())) {
     attempt.pauses.push_back({pause.at(0), pause.at(1)});
   }
@@ -128,7 +129,8 @@ std::string record_text(const Attempt& attempt) {
                            {"clock_offset_ms", attempt.clock_offset_ms},
                            {"pauses", pauses},
                            {"clock_step_ms", attempt.clock_step_ms},
-                           {"cut_short", attempt.cut_short}});
+                           {"cut_short", attempt.cut_short},
+                           {"has_checks_file", attempt.has_checks_file}});
 }
 
 JobSubmission read_submission(const Path& file) {

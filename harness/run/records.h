@@ -92,6 +92,7 @@ struct Attempt {
   /// Whether the attempt failed because it hung, reached its time limit or lost output. This is
   /// independent of the exit code.
   bool cut_short = false;
+  bool has_checks_file = false;  ///< Whether it wrote a file of checks, so that a loss is noticed.
 
   /// Whether the attempt ended with a result, good or bad.
   bool concluded() const {

@@ -72,6 +72,10 @@ std::optional<double> mean_of(const Run& run, const TrialFigure& figure) {
   return values.empty() ? std::nullopt : std::optional(mean_of(values));
 }
 
+std::optional<double> mean_metric(const Run& run, const std::string& name) {
+  return mean_of(run, [&](const Trial& trial) { return trial.metric(name); });
+}
+
 Values counted_minutes(const Run& run) {
   Values minutes = values_of(run, &Trial::minutes_to_train);
   std::ranges::sort(minutes);

@@ -19,6 +19,8 @@ using TrialFigure = std::function<std::optional<double>(const Trial&)>;
 Values values_of(const Run& run, const TrialFigure& figure);
 /// The mean of values_of(). Every mean over a run's trials is computed here.
 std::optional<double> mean_of(const Run& run, const TrialFigure& figure);
+/// The mean of the metric with this name.
+std::optional<double> mean_metric(const Run& run, const std::string& name);
 
 /// The times to train of the successful trials, fastest first.
 Values counted_minutes(const Run& run);

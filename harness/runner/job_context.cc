@@ -122,6 +122,8 @@ Attempt JobContext::begin_attempt(int trial) const {
 void JobContext::finish_attempt(Attempt& attempt, const TrialVerdict& verdict) const {
   if (superseded()) throw Error("another job has taken the run over");
   attempt.verdict = verdict;
+  std::error_code unreadable;
+  attempt.has_checks_file = fs::exists(directory().checks_file(attempt), unreadable);
   if (!attempt.finished_ms) attempt.finished_ms = now_ms();
   pauses_.report_to(attempt);
   directory().write_using_reserve(job_, [&] { directory().write_attempt(attempt); });

@@ -140,6 +140,8 @@ void run_test(Check& check, const Options& options, bool on_all_nodes) {
 }
 
 void run(Check& check, const Options& options) {
+  check.log.provenance({{"storage_directory",
+                         options.directory.empty() ? "the run's directory" : options.directory}});
   check.log.heading(
       fmt::format("# {:<14} {:<22} {:>10} {:>8} {:>8}", "Node", "Test", "Size", "Seconds", "GB/s"));
   run_test(check, options, false);

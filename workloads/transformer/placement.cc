@@ -114,10 +114,12 @@ std::string remedy_for(const Options& options, const Problem& problem, const Mem
   if (needed)
     return fmt::format("it needs {} with that much memory each",
                        count_of(*needed, unit_of(problem)));
+  const bool is_overridden = options.sharding != "auto" || options.recomputation != "auto";
   return fmt::format(
-      "no number of such {}s is enough, so lower {}sequence_length or micro_batch_size, or leave "
-      "sharding and recomputation at auto",
-      unit_of(problem), expert_ranks > 1 ? "expert_parallelism, " : "");
+      "no number of such {}s is enough, so lower {}sequence_length or micro_batch_size{}{}",
+      unit_of(problem), expert_ranks > 1 ? "expert_parallelism, " : "",
+      is_overridden ? ", or leave sharding and recomputation at auto" : "",
+      problem.device == DeviceKind::kCuda ? "" : ", or choose a system with GPUs");
 }
 
 }  // namespace

@@ -72,8 +72,9 @@ Section findings_of_all(const Runs& runs) {
 
 Section side_by_side(const Runs& runs) {
   Section section{.title = "Runs"};
-  section.grid.headings = {"Run",      "State",       ">Trials", ">Score", ">Time to train",
-                           ">Elapsed", ">Throughput", ">Energy", ""};
+  section.grid.headings = {"Run",      "State",       ">Trials",   ">Score", ">Time to train",
+                           ">Elapsed", ">Throughput", ">Tokens/s", ">MFU",   ">Energy",
+                           ""};
   const Strings labels = labels_of(runs);
   const bool is_mixed = varies(runs, &Plan::benchmark);
   for (size_t i = 0; i < runs.size(); ++i) {
@@ -81,12 +82,15 @@ Section side_by_side(const Runs& runs) {
     const auto score = score_minutes(run);
     const auto seconds = mean_of(run, &Trial::seconds_to_train);
     const auto elapsed = mean_of(run, &Trial::elapsed_seconds);
+    const auto mfu = mean_metric(run, "mfu");
     section.grid.rows.push_back(
         {labels[i], name_of(run.state()),
          fmt::format("{} of {}", run.trials_succeeded(), run.trials_planned()),
          score ? minutes_text(*score) : "", seconds ? minutes_text(*seconds / 60) : "",
          elapsed ? format_duration(*elapsed) : "",
          quantity_cell(mean_of(run, &Trial::throughput), run.throughput_unit()),
+         quantity_cell(mean_metric(run, "tokens_per_second"), ""),
+         mfu ? analysis::percent(*mfu) : "",
          quantity_cell(mean_of(run, &Trial::energy_joules), "J"),
          shortened(run.verdict().reason, 120)});
     // The times of different benchmarks cannot be compared.
@@ -116,8 +120,7 @@ Section metrics_of_all(const Runs& runs) {
       if (kind.is_last_logged) section.notes = {kLastLoggedNote};
       Strings& row = rows.try_emplace(name, runs.size() + 1).first->second;
       row[0] = name;
-      const auto value = [&name = name](const Trial& trial) { return trial.metric(name); };
-      row[i + 1] = quantity_cell(mean_of(runs[i].run, value), kind.unit);
+      row[i + 1] = quantity_cell(mean_metric(runs[i].run, name), kind.unit);
     }
   }
   for (auto& [name, row] : rows) section.grid.rows.push_back(std::move(row));

@@ -39,7 +39,10 @@ std::string state_phrase(const Run& run) {
 std::vector<KeyFigure> key_figures(const Run& run, const RunDigest& digest) {
   std::vector<KeyFigure> figures;
   const std::string note = run.rule ? score_note(run) : "";
-  if (const auto score = score_minutes(run)) {
+  if (const auto projected = mean_metric(run, "projected_train_seconds")) {
+    figures.push_back(
+        {"Projected time to train", minutes_text(*projected / 60), "not a measurement"});
+  } else if (const auto score = score_minutes(run)) {
     figures.push_back(
         {"Score", minutes_text(*score), note.empty() ? "unverified" : "unverified; " + note});
   } else if (const auto seconds = mean_of(run, &Trial::seconds_to_train)) {
@@ -61,6 +64,12 @@ std::vector<KeyFigure> key_figures(const Run& run, const RunDigest& digest) {
       figures.push_back(
           {"MFU", analysis::percent(*rate->mfu),
            fmt::format("of the dense bf16 peak; {:.0f} TFLOP/s per GPU", *rate->tflops_per_gpu)});
+    }
+  } else if (const auto logged = mean_metric(run, "tokens_per_second")) {
+    figures.push_back({"Tokens/s", analysis::figure(*logged)});
+    if (const auto mfu = mean_metric(run, "mfu")) {
+      figures.push_back(
+          {"MFU", analysis::percent(*mfu), "of the dense peak in the run's precision"});
     }
   }
   if (const auto joules = mean_of(run, &Trial::energy_joules)) {
