@@ -199,7 +199,11 @@ def test_slurm_misbehaves(tmp_path, subtests):
     def play(scenario, route, slurm):
         folder = tmp_path / f"{scenario.__name__}-{route}"
         folder.mkdir()
-        scenario(slurm.connect(Mlbench(folder), route), slurm)
+        mlbench = slurm.connect(Mlbench(folder), route)
+        # With PMIx, srun takes its exit code from any connection to a temporary port. With so many
+        # clusters on one host, a late message for an earlier srun could reach that port.
+        mlbench.environment["SLURM_MPI_TYPE"] = "none"
+        scenario(mlbench, slurm)
 
     cases = list(itertools.product(SCENARIOS, ROUTES))
     clusters = []
