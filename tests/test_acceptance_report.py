@@ -144,7 +144,7 @@ def test_a_suite_that_has_lost_a_run_has_no_verdict(mlbench):
     result = mlbench.json("submit", "suite.yaml", code=1)
     good, bad = (run["id"] for run in result["runs"])
     shutil.rmtree(mlbench.results / bad)
-    for command in ("status", "wait", "report"):
+    for command in ("status", "wait", "report", "cancel"):
         for name in ("latest", result["group"]):
             assert "had 2 runs, but the results folder has only 1" in (
                 mlbench(command, name, code=2).stderr

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -284,6 +285,17 @@ def test_a_group_notifies_although_a_run_was_damaged_after_its_end(mlbench):
     (news,) = lines_of(mlbench, "notified")
     assert news.startswith("failed: 1 succeeded, 1 unreadable")
     assert "plan.json" in summary and "seed=2" in summary
+
+
+def test_a_group_with_checks_does_not_notify_of_success_after_losing_a_run(mlbench):
+    checks = {"require": {"end": "done"}}
+    script = mlbench.benchmark("[ -e mended ] && echo done", notify=NOTIFY, checks=checks, **QUIET)
+    kept, lost = mlbench.json("submit", script, "--sweep", "seed=1,2", code=1)["runs"]
+    shutil.rmtree(mlbench.results / lost["id"])
+    (mlbench.folder / "mended").touch()
+    mlbench("resume", kept["id"], "--failed")
+    (news,) = eventually(lambda: lines_of(mlbench, "notified")[1:])
+    assert news.startswith("failed: ") and "had 2 runs" in news
 
 
 def test_resuming_any_run_of_a_suite_notifies(mlbench):

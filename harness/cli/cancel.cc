@@ -22,6 +22,7 @@ int cancel_command(const CommonOptions& options) {
   }
   cancel(runs);
   follow(runs);
+  if (exit_code == 0) options.expect_whole_group(runs);
   print_final_status(options, runs);
   return exit_code;
 }

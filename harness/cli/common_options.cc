@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "harness/index/references.h"
 #include "harness/index/results.h"
 #include "harness/report/status_report.h"
 #include "harness/report/suite_report.h"
+#include "harness/run/missing_runs.h"
 #include "support/error.h"
 #include "support/printable.h"
 
@@ -28,22 +28,11 @@ Results open_results(const CommonOptions& options) {
   return Results(folder, is_stray ? Database::Content::kCopy : Database::Content::kKeep);
 }
 
-/// Notices a group that has lost runs, for example in an incomplete copy. If the group has checks,
-/// this throws InputError, because a missing run could be one that failed. Otherwise it warns.
-void expect_whole_group(Results& folder, const std::vector<RunDirectory>& directories,
-                        const std::vector<Run>& runs) {
-  const Plan& plan = runs.front().plan;
-  std::set<int> positions;
-  for (const Run& run : runs) positions.insert(run.plan.position);
-  if (std::ssize(positions) >= plan.group_size) return;
-  const std::string problem = fmt::format("{} had {} runs, but the results folder has only {}",
-                                          plan.group, plan.group_size, positions.size());
-  const auto is_checked = [](const Run& run) { return run.has_checks || run.plan.checks_health; };
-  if (std::ranges::none_of(folder.read(directories, Detail::kLogs), is_checked))
-    return warn(printable(problem));
-  throw InputError(
-      "{}, so it has no verdict; restore the missing runs, or name one run, such as {}", problem,
-      runs.front().id());
+/// Reads the runs again, with Detail::kLogs.
+std::vector<Run> with_logs(const CommonOptions& options, const std::vector<Run>& runs) {
+  std::vector<RunDirectory> directories;
+  for (const Run& run : runs) directories.push_back(run.directory);
+  return open_results(options).read(directories, Detail::kLogs);
 }
 
 }  // namespace
@@ -61,10 +50,8 @@ Path CommonOptions::results_folder() const {
 std::vector<Run> CommonOptions::selected_runs(Detail detail) const {
   Results folder = open_results(*this);
   if (!run_is_a_path()) {
-    const std::vector<RunDirectory> directories = folder.select(run);
-    std::vector<Run> runs = folder.read(directories, detail);
-    const bool names_one_run = runs.size() == 1 && runs[0].id().starts_with(run);
-    if (!names_one_run) expect_whole_group(folder, directories, runs);
+    std::vector<Run> runs = folder.read(folder.select(run), detail);
+    expect_whole_group(runs);
     return runs;
   }
   if (!RunDirectory(run).is_a_run()) {
@@ -72,6 +59,16 @@ std::vector<Run> CommonOptions::selected_runs(Detail detail) const {
                      fs::exists(run) ? "; 'mlbench import' creates one from MLPerf logs" : "");
   }
   return folder.read({RunDirectory(run)}, detail);
+}
+
+void CommonOptions::expect_whole_group(const std::vector<Run>& runs) const {
+  const bool names_one_run = run_is_a_path() || (runs.size() == 1 && runs[0].id().starts_with(run));
+  const std::optional<std::string> problem = describe_missing_runs(runs);
+  if (names_one_run || !problem) return;
+  if (!needs_every_run(with_logs(*this, runs))) return warn(printable(*problem));
+  throw InputError(
+      "{}, so it has no verdict; restore the missing runs, or name one run, such as {}", *problem,
+      runs.front().id());
 }
 
 void add_results_option(CommandLine& command, CommonOptions& options) {
@@ -114,9 +111,7 @@ void print_status(const CommonOptions& options, const std::vector<Run>& runs) {
 }
 
 int print_final_status(const CommonOptions& options, const std::vector<Run>& runs) {
-  std::vector<RunDirectory> directories;
-  for (const Run& run : runs) directories.push_back(run.directory);
-  const std::vector<Run> read = open_results(options).read(directories, Detail::kLogs);
+  const std::vector<Run> read = with_logs(options, runs);
   if (options.json || read.size() == 1 || report::SuiteSummary(read).has_checks()) {
     print_status(options, read);
   } else {

@@ -25,6 +25,9 @@ struct CommonOptions {
   Path results_folder() const;
   /// Reads the current state of the runs that RUN names. Throws InputError if any is unreadable.
   std::vector<Run> selected_runs(Detail detail = Detail::kRecords) const;
+  /// Notices if `run` names a group that has lost runs. It throws InputError if the group then has
+  /// no verdict, and otherwise warns.
+  void expect_whole_group(const std::vector<Run>& runs) const;
 };
 
 void add_results_option(CommandLine& command, CommonOptions& options);

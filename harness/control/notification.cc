@@ -10,6 +10,7 @@
 #include "harness/job/plan_file.h"
 #include "harness/report/run/run_report.h"
 #include "harness/report/status_report.h"
+#include "harness/run/missing_runs.h"
 #include "harness/run/run_loader.h"
 #include "launchers/slurm_environment.h"
 #include "support/error.h"
@@ -48,6 +49,7 @@ class GroupOutcome {
         unreadable_.push_back(printable(error.what()));
       }
     }
+    if (unreadable_.empty() && needs_every_run(runs_)) missing_ = describe_missing_runs(runs_);
   }
 
   RunVerdict verdict() const {
@@ -57,6 +59,7 @@ class GroupOutcome {
       return {RunState::kFailed,
               fmt::format("{}, {} unreadable: {}", tally, unreadable_.size(), unreadable_[0])};
     }
+    if (missing_) return {RunState::kFailed, *missing_};
     if (runs_.size() == 1) return runs_[0].verdict();
     std::set<RunState> states;
     for (const Run& run : runs_) states.insert(run.state());
@@ -88,6 +91,7 @@ class GroupOutcome {
  private:
   std::vector<Run> runs_;
   Strings unreadable_;
+  std::optional<std::string> missing_;
 };
 
 }  // namespace
